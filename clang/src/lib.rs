@@ -1,0 +1,1 @@
+//! Compiles OpenCL C to PTX for ptx-lower, by driving clang.

@@ -1,0 +1,3 @@
+//! The ptx-lower command.
+
+fn main() {}

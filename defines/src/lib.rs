@@ -1,0 +1,1 @@
+//! OpenCL image constants, formats and the image record, for PTX compilers.

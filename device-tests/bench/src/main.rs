@@ -1,0 +1,3 @@
+//! Times the same OpenCL C through ptx-lower and NVIDIA's OpenCL driver.
+
+fn main() {}

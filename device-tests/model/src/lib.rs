@@ -1,0 +1,1 @@
+//! A CPU model of OpenCL's image semantics.

@@ -1,0 +1,1 @@
+//! An OpenCL platform that runs outside test suites through ptx-lower.

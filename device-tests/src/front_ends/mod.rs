@@ -1,0 +1,5 @@
+//! The `front_ends` suite.
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}

@@ -1,0 +1,5 @@
+//! The `inputs` suite.
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}

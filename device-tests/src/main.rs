@@ -1,0 +1,36 @@
+//! Runs every hardware test. Without a GPU they all show as ignored.
+
+mod fences;
+mod front_ends;
+mod inputs;
+mod matrix;
+mod random_kernels;
+mod runtime_api;
+mod samples;
+
+use std::process::ExitCode;
+
+use libtest_mimic::Arguments;
+
+fn gpu_present() -> bool {
+    cust::init(cust::CudaFlags::empty()).is_ok()
+        && cust::device::Device::num_devices().is_ok_and(|count| count > 0)
+}
+
+fn main() -> ExitCode {
+    let suites = [
+        fences::trials,
+        front_ends::trials,
+        inputs::trials,
+        matrix::trials,
+        random_kernels::trials,
+        runtime_api::trials,
+        samples::trials,
+    ];
+    let no_gpu = !gpu_present();
+    let trials = suites.iter().flat_map(|suite| suite()).map(|trial| {
+        let ignored = no_gpu || trial.has_ignored_flag();
+        trial.with_ignored_flag(ignored)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}

@@ -1,0 +1,5 @@
+//! The `matrix` suite.
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}

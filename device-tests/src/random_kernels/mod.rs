@@ -1,0 +1,5 @@
+//! The `random_kernels` suite.
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}

@@ -1,0 +1,5 @@
+//! The `runtime_api` suite.
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}

@@ -1,0 +1,5 @@
+//! The `samples` suite.
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}

@@ -1,0 +1,1 @@
+//! Lowers one typed operation at a time.

@@ -1,0 +1,1 @@
+//! Recognises the functions that the pass lowers.

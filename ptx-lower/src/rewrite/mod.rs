@@ -1,0 +1,3 @@
+//! Lowers whole modules.
+
+mod builtin;

@@ -1,0 +1,1 @@
+//! Images, samplers and kernel launches for ptx-lower, on CUDA.

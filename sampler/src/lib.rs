@@ -1,0 +1,1 @@
+//! The packed OpenCL sampler word and its conversions.
