@@ -1,0 +1,1 @@
+//! The record through which a kernel sees an image.
