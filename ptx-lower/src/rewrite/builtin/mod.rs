@@ -1,1 +1,105 @@
-//! Recognises the functions that the pass lowers.
+//! The built-in functions: which symbols are ours, what they take, and what they mean.
+//!
+//! An operation has up to two names. `opencl` reads the mangled ones that clang emits, and
+//! `plain` the unmangled ones for every other front end.
+
+mod image;
+mod layout;
+mod opencl;
+mod plain;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use image::{Action, Convention, Coordinates, ImageCall, ImageQuery, Level, TexelType};
+pub(crate) use layout::WordPosition;
+
+/// A function whose calls the pass replaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Builtin {
+    /// A read, write or query. The image is argument 0, and a sampler is argument 1.
+    Image(ImageCall),
+    /// An id or size of the launch.
+    WorkItem(WorkItemQuery),
+    /// A barrier or fence.
+    Sync(SyncCall),
+    /// Turns a 32-bit SPIR word into a sampler value.
+    SamplerInitializer,
+}
+
+/// What a callee's symbol is to the pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Recognition {
+    /// A built-in that is lowered.
+    Ours(Builtin),
+    /// A built-in that no linker can supply and that is not lowered, with the reason.
+    Unsupported(&'static str),
+    /// Any other function.
+    Foreign,
+}
+
+/// The work-item functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum WorkItemQuery {
+    WorkDim,
+    GlobalId,
+    GlobalSize,
+    GlobalOffset,
+    LocalId,
+    LocalSize,
+    EnqueuedLocalSize,
+    GroupId,
+    NumGroups,
+    GlobalLinearId,
+    LocalLinearId,
+}
+
+impl WorkItemQuery {
+    /// Each query with its name, which follows `get_` in OpenCL C.
+    const NAMED: [(Self, &str); 11] = [
+        (Self::WorkDim, "work_dim"),
+        (Self::GlobalId, "global_id"),
+        (Self::GlobalSize, "global_size"),
+        (Self::GlobalOffset, "global_offset"),
+        (Self::LocalId, "local_id"),
+        (Self::LocalSize, "local_size"),
+        (Self::EnqueuedLocalSize, "enqueued_local_size"),
+        (Self::GroupId, "group_id"),
+        (Self::NumGroups, "num_groups"),
+        (Self::GlobalLinearId, "global_linear_id"),
+        (Self::LocalLinearId, "local_linear_id"),
+    ];
+
+    /// Whether argument 0 chooses the dimension. The others have no arguments.
+    pub(crate) fn takes_dimension(self) -> bool {
+        !matches!(
+            self,
+            Self::WorkDim | Self::GlobalLinearId | Self::LocalLinearId
+        )
+    }
+}
+
+/// The barriers and fences. Argument 0 is always the flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum SyncCall {
+    /// `barrier` and `work_group_barrier`; argument 1 is the scope, if `scoped`.
+    Barrier { scoped: bool },
+    /// `sub_group_barrier`; argument 1 is the scope, if `scoped`.
+    SubGroupBarrier { scoped: bool },
+    /// `mem_fence`, `read_mem_fence` and `write_mem_fence`, which PTX does not tell apart.
+    MemFence,
+    /// `atomic_work_item_fence`; arguments 1 and 2 are the order and the scope.
+    Fence,
+}
+
+impl Builtin {
+    /// What the function called `symbol` is.
+    pub(crate) fn recognise(symbol: &str) -> Recognition {
+        if symbol == "__translate_sampler_initializer" {
+            Recognition::Ours(Self::SamplerInitializer)
+        } else if let Some(name) = symbol.strip_prefix(plain::PREFIX) {
+            plain::recognise(name)
+        } else {
+            opencl::recognise(symbol)
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The image built-ins, and which combinations of their options exist.
+
+use ptx_defines::{Access, ImageKind};
+
+/// One image built-in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ImageCall {
+    pub kind: ImageKind,
+    pub access: Access,
+    pub action: Action,
+    pub convention: Convention,
+}
+
+/// How vectors are passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Convention {
+    /// As one argument, with three elements padded to four.
+    OpenCl,
+    /// As one argument for each 32-bit word.
+    Plain,
+}
+
+/// What is done with the image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Action {
+    Read {
+        /// Whether argument 1 is a sampler.
+        sampled: bool,
+        coordinates: Coordinates,
+        texel: TexelType,
+        level: Level,
+        extras: Extras,
+    },
+    Write {
+        texel: TexelType,
+        /// `None`, or `Lod` with an integer level.
+        level: Level,
+    },
+    Query(ImageQuery),
+}
+
+/// The type of the coordinates, the layer and the level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Coordinates {
+    Int,
+    Float,
+}
+
+/// The type of a texel's components in registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TexelType {
+    F32,
+    I32,
+    U32,
+    /// Two to a word.
+    F16,
+}
+
+/// How the mip level is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Level {
+    None,
+    Lod,
+    Gradients,
+}
+
+/// The options of a read that OpenCL C lacks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Extras {
+    /// Return this component (0 to 3) of the four texels that a linear filter would weigh.
+    pub gather: Option<u8>,
+    /// Constant texel offsets are passed.
+    pub offset: bool,
+    /// A reference value is passed, to compare each depth with.
+    pub compare: bool,
+}
+
+/// What a kernel can ask about an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ImageQuery {
+    Width,
+    Height,
+    Depth,
+    /// Width and height, or those with the depth and a zero.
+    Dimensions,
+    Layers,
+    Levels,
+    ChannelOrder,
+    ChannelType,
+}
+
+impl Action {
+    /// Every combination of options, whether it exists or not.
+    fn combinations() -> Vec<Self> {
+        use ImageQuery::*;
+        let queries = [
+            Width,
+            Height,
+            Depth,
+            Dimensions,
+            Layers,
+            Levels,
+            ChannelOrder,
+            ChannelType,
+        ];
+        let mut actions = Vec::from(queries.map(Self::Query));
+        let addressing = [
+            (false, Coordinates::Int),
+            (true, Coordinates::Int),
+            (true, Coordinates::Float),
+        ];
+        for texel in [
+            TexelType::F32,
+            TexelType::I32,
+            TexelType::U32,
+            TexelType::F16,
+        ] {
+            for level in [Level::None, Level::Lod, Level::Gradients] {
+                actions.push(Self::Write { texel, level });
+                for extras in Extras::combinations() {
+                    actions.extend(addressing.map(|(sampled, coordinates)| Self::Read {
+                        sampled,
+                        coordinates,
+                        texel,
+                        level,
+                        extras,
+                    }));
+                }
+            }
+        }
+        actions
+    }
+}
+
+impl Extras {
+    fn combinations() -> impl Iterator<Item = Self> {
+        let flags = [(false, false), (true, false), (false, true), (true, true)];
+        [None, Some(0), Some(1), Some(2), Some(3)]
+            .into_iter()
+            .flat_map(move |gather| {
+                flags.map(|(offset, compare)| Self {
+                    gather,
+                    offset,
+                    compare,
+                })
+            })
+    }
+}
+
+impl ImageCall {
+    /// Every built-in on images of one kind and access.
+    pub(super) fn all(
+        kind: ImageKind,
+        access: Access,
+        convention: Convention,
+    ) -> impl Iterator<Item = Self> {
+        Action::combinations()
+            .into_iter()
+            .map(move |action| Self {
+                kind,
+                access,
+                action,
+                convention,
+            })
+            .filter(|call| call.exists())
+    }
+
+    fn exists(self) -> bool {
+        let Self { kind, access, .. } = self;
+        let buffer = kind == ImageKind::D1Buffer;
+        let holds = |texel| texel == TexelType::F32 || !kind.is_depth();
+        if kind.is_cube() && access != Access::ReadOnly {
+            return false;
+        }
+        match self.action {
+            Action::Query(ImageQuery::Height) => kind.dimensions() >= 2,
+            Action::Query(ImageQuery::Dimensions) => {
+                kind.dimensions() >= 2 && self.convention == Convention::OpenCl
+            }
+            Action::Query(ImageQuery::Depth) => kind.dimensions() == 3,
+            Action::Query(ImageQuery::Layers) => kind.is_array(),
+            Action::Query(ImageQuery::Levels) => !buffer,
+            Action::Query(_) => true,
+            Action::Write { texel, level } => {
+                let level_exists = level == Level::None || level == Level::Lod && !buffer;
+                access.can_write() && holds(texel) && level_exists
+            }
+            Action::Read {
+                sampled,
+                coordinates,
+                texel,
+                level,
+                extras,
+            } => {
+                let readable = if sampled {
+                    access == Access::ReadOnly && !buffer
+                } else {
+                    access.can_read()
+                };
+                let options_exist = match coordinates {
+                    Coordinates::Int => {
+                        !kind.is_cube() && level == Level::None && extras == Extras::default()
+                    }
+                    Coordinates::Float => self.has_extras(extras, level),
+                };
+                readable && holds(texel) && options_exist
+            }
+        }
+    }
+
+    fn has_extras(self, extras: Extras, level: Level) -> bool {
+        let kind = self.kind;
+        let gathers = |component| {
+            kind.dimensions() == 2 && level == Level::None && (component == 0 || !kind.is_depth())
+        };
+        (self.convention == Convention::Plain || extras == Extras::default())
+            && extras.gather.is_none_or(gathers)
+            && !(extras.offset && kind.is_cube())
+            && (!extras.compare || kind.is_depth())
+    }
+}

@@ -1,0 +1,145 @@
+//! Reads the Itanium-mangled names that clang gives OpenCL C's built-ins.
+
+use cpp_demangle::{DemangleOptions, Symbol};
+use ptx_defines::{Access, ImageKind};
+
+use super::image::{Action, Convention, ImageCall, ImageQuery, TexelType};
+use super::layout::Parameter;
+use super::{Builtin, Recognition, SyncCall, WorkItemQuery};
+
+/// Well above the longest built-in's symbol. Longer ones are not demangled, since substitutions
+/// let the text grow exponentially.
+const MAX_SYMBOL_BYTES: usize = 128;
+
+const UNKNOWN_SIGNATURE: &str = "OpenCL C has no image built-in with this name and these arguments";
+
+pub(super) fn recognise(symbol: &str) -> Recognition {
+    let Some((name, mangled_parameters)) = split(symbol) else {
+        return Recognition::Foreign;
+    };
+    if let Some(builtin) = work_item_or_sync(name, mangled_parameters) {
+        return Recognition::Ours(builtin);
+    }
+    let family = ["read_image", "write_image", "get_image_"];
+    if !family.iter().any(|prefix| name.starts_with(prefix)) {
+        return Recognition::Foreign;
+    }
+    match image_call(symbol, name) {
+        Ok(call) => Recognition::Ours(Builtin::Image(call)),
+        // A C++ program may have its own `read_image_rows(char *)`.
+        Err(_) if !mangled_parameters.contains("ocl_image") && !is_image_builtin(name) => {
+            Recognition::Foreign
+        }
+        Err(reason) => Recognition::Unsupported(reason),
+    }
+}
+
+/// The name and the mangled parameters of a function outside any namespace.
+fn split(symbol: &str) -> Option<(&str, &str)> {
+    let rest = symbol.strip_prefix("_Z")?;
+    let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(length.parse().ok()?)
+}
+
+/// These take only `unsigned int` (`j`), nothing (`v`) or enums, so there is nothing to demangle.
+fn work_item_or_sync(name: &str, parameters: &str) -> Option<Builtin> {
+    let call = match (name, parameters) {
+        ("barrier" | "work_group_barrier", "j") => SyncCall::Barrier { scoped: false },
+        ("work_group_barrier", "j12memory_scope") => SyncCall::Barrier { scoped: true },
+        ("sub_group_barrier", "j") => SyncCall::SubGroupBarrier { scoped: false },
+        ("sub_group_barrier", "j12memory_scope") => SyncCall::SubGroupBarrier { scoped: true },
+        ("mem_fence" | "read_mem_fence" | "write_mem_fence", "j") => SyncCall::MemFence,
+        ("atomic_work_item_fence", "j12memory_order12memory_scope") => SyncCall::Fence,
+        _ => {
+            let name = name.strip_prefix("get_")?;
+            let (query, _) = WorkItemQuery::NAMED
+                .into_iter()
+                .find(|named| named.1 == name)?;
+            let expected = if query.takes_dimension() { "j" } else { "v" };
+            return (parameters == expected).then_some(Builtin::WorkItem(query));
+        }
+    };
+    Some(Builtin::Sync(call))
+}
+
+fn image_call(symbol: &str, name: &str) -> Result<ImageCall, &'static str> {
+    let text = demangle(symbol).ok_or(UNKNOWN_SIGNATURE)?;
+    let list = text
+        .strip_prefix(name)
+        .and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
+    let mut types = list.ok_or(UNKNOWN_SIGNATURE)?.split(", ").peekable();
+    let image = types.next().unwrap_or_default();
+    if image.contains("_msaa") {
+        return Err("multi-sample images are not supported");
+    }
+    let (kind, access) = image_type(image).ok_or(UNKNOWN_SIGNATURE)?;
+    let sampled = types.next_if_eq(&"ocl_sampler").is_some();
+    if sampled && access == Access::ReadWrite {
+        return Err("a read_write image cannot be read with a sampler");
+    }
+    ImageCall::all(kind, access, Convention::OpenCl)
+        .filter(|call| function_name(call.action) == name && call.is_sampled() == sampled)
+        .find(|call| call.parameters().map(type_name).eq(types.clone()))
+        .ok_or(UNKNOWN_SIGNATURE)
+}
+
+fn demangle(symbol: &str) -> Option<String> {
+    let symbol = Some(symbol).filter(|symbol| symbol.len() <= MAX_SYMBOL_BYTES)?;
+    Symbol::new(symbol)
+        .ok()?
+        .demangle(&DemangleOptions::new())
+        .ok()
+}
+
+/// Reads a type such as `ocl_image2d_array_ro`.
+fn image_type(name: &str) -> Option<(ImageKind, Access)> {
+    let (kind, access) = name.strip_prefix("ocl_")?.rsplit_once('_')?;
+    let kind = kind
+        .parse()
+        .ok()
+        .filter(|kind: &ImageKind| !kind.is_cube())?;
+    Some((kind, access.parse().ok()?))
+}
+
+fn is_image_builtin(name: &str) -> bool {
+    let kinds = [ImageKind::D3, ImageKind::D2Array].into_iter();
+    let mut calls =
+        kinds.flat_map(|kind| ImageCall::all(kind, Access::ReadWrite, Convention::OpenCl));
+    calls.any(|call| function_name(call.action) == name)
+}
+
+fn function_name(action: Action) -> &'static str {
+    match action {
+        Action::Read { texel, .. } => {
+            ["read_imagef", "read_imagei", "read_imageui", "read_imageh"][texel as usize]
+        }
+        Action::Write { texel, .. } => [
+            "write_imagef",
+            "write_imagei",
+            "write_imageui",
+            "write_imageh",
+        ][texel as usize],
+        Action::Query(ImageQuery::Width) => "get_image_width",
+        Action::Query(ImageQuery::Height) => "get_image_height",
+        Action::Query(ImageQuery::Depth) => "get_image_depth",
+        Action::Query(ImageQuery::Dimensions) => "get_image_dim",
+        Action::Query(ImageQuery::Layers) => "get_image_array_size",
+        Action::Query(ImageQuery::Levels) => "get_image_num_mip_levels",
+        Action::Query(ImageQuery::ChannelOrder) => "get_image_channel_order",
+        Action::Query(ImageQuery::ChannelType) => "get_image_channel_data_type",
+    }
+}
+
+/// A parameter's type as the demangler prints it.
+fn type_name(parameter: Parameter) -> String {
+    let element = match parameter.element {
+        TexelType::F32 => "float",
+        TexelType::I32 => "int",
+        TexelType::U32 => "unsigned int",
+        TexelType::F16 => "half",
+    };
+    match parameter.padded_length() {
+        1 => element.to_owned(),
+        length => format!("{element} __vector({length})"),
+    }
+}
