@@ -17,7 +17,7 @@ constants! {
         DeviceNotFound = -1, "DEVICE_NOT_FOUND", V1_0;
         DeviceNotAvailable = -2, "DEVICE_NOT_AVAILABLE", V1_0;
         CompilerNotAvailable = -3, "COMPILER_NOT_AVAILABLE", V1_0;
-        HalfMin10Exp = -4, "HALF_MIN_10_EXP", V1_0;
+        MemObjectAllocationFailure = -4, "MEM_OBJECT_ALLOCATION_FAILURE", V1_0;
         OutOfResources = -5, "OUT_OF_RESOURCES", V1_0;
         OutOfHostMemory = -6, "OUT_OF_HOST_MEMORY", V1_0;
         ProfilingInfoNotAvailable = -7, "PROFILING_INFO_NOT_AVAILABLE", V1_0;
@@ -26,7 +26,7 @@ constants! {
         ImageFormatNotSupported = -10, "IMAGE_FORMAT_NOT_SUPPORTED", V1_0;
         BuildProgramFailure = -11, "BUILD_PROGRAM_FAILURE", V1_0;
         MapFailure = -12, "MAP_FAILURE", V1_0;
-        HalfMinExp = -13, "HALF_MIN_EXP", V1_1;
+        MisalignedSubBufferOffset = -13, "MISALIGNED_SUB_BUFFER_OFFSET", V1_1;
         ExecStatusErrorForEventsInWaitList = -14, "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST", V1_1;
         CompileProgramFailure = -15, "COMPILE_PROGRAM_FAILURE", V1_2;
         LinkerNotAvailable = -16, "LINKER_NOT_AVAILABLE", V1_2;
@@ -40,7 +40,7 @@ constants! {
         InvalidContext = -34, "INVALID_CONTEXT", V1_0;
         InvalidQueueProperties = -35, "INVALID_QUEUE_PROPERTIES", V1_0;
         InvalidCommandQueue = -36, "INVALID_COMMAND_QUEUE", V1_0;
-        FltMin10Exp = -37, "FLT_MIN_10_EXP", V1_0;
+        InvalidHostPtr = -37, "INVALID_HOST_PTR", V1_0;
         InvalidMemObject = -38, "INVALID_MEM_OBJECT", V1_0;
         InvalidImageFormatDescriptor = -39, "INVALID_IMAGE_FORMAT_DESCRIPTOR", V1_0;
         InvalidImageSize = -40, "INVALID_IMAGE_SIZE", V1_0;
