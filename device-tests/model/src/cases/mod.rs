@@ -1,0 +1,11 @@
+//! Seeded inputs for tests: texels, colours and coordinates, weighted towards the hard ones.
+
+mod coords;
+mod texels;
+
+pub use coords::{Reach, float_coord, gradients, int_coord, level_of_detail, writes};
+pub use texels::{Fill, colour, image};
+
+fn pick<T: Copy>(rng: &mut fastrand::Rng, items: &[T]) -> T {
+    items[rng.usize(..items.len())]
+}

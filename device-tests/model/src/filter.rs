@@ -1,0 +1,133 @@
+//! Nearest, linear and gathering reads of one layer of one mip level.
+
+use std::array;
+
+use crate::address::Position;
+use crate::expect::{Colour, Expect};
+use crate::image::{Image, Place};
+use crate::read::{Compare, Precision};
+
+/// A point in one layer of one level.
+pub(crate) struct Point<'a> {
+    pub image: &'a Image,
+    pub level: u32,
+    pub slice: i64,
+    pub axes: Vec<Position>,
+    pub compare: Option<Compare>,
+}
+
+/// Every way to take one item from each axis.
+fn combinations<T: Copy>(axes: impl Iterator<Item = Vec<T>>) -> Vec<Vec<T>> {
+    axes.fold(vec![Vec::new()], |heads, axis| {
+        let extend = |head: &Vec<T>| {
+            axis.iter()
+                .map(|&item| [head.as_slice(), &[item]].concat())
+                .collect::<Vec<_>>()
+        };
+        heads.iter().flat_map(extend).collect()
+    })
+}
+
+/// The weighted sum of `terms`, widened by `tolerance` of the largest magnitude among them.
+pub(crate) fn blend(terms: &[(Colour, f64)], tolerance: impl Fn(usize, f64) -> f64) -> Colour {
+    array::from_fn(|component| {
+        let (mut low, mut high, mut largest) = (0.0, 0.0, 0f64);
+        for (colour, weight) in terms {
+            let Some((least, most)) = colour[component].bounds() else {
+                return Expect::Any;
+            };
+            low += weight * least;
+            high += weight * most;
+            largest = largest.max(least.abs()).max(most.abs());
+        }
+        let tolerance = tolerance(component, largest);
+        Expect::Between(low - tolerance, high + tolerance)
+    })
+}
+
+impl Point<'_> {
+    fn texel(&self, indices: impl Iterator<Item = Option<i64>>) -> Colour {
+        let place = || {
+            let mut at = [0; 3];
+            for (slot, index) in at.iter_mut().zip(indices) {
+                *slot = index?;
+            }
+            Some(Place {
+                level: self.level,
+                slice: self.slice,
+                at,
+            })
+        };
+        let colour = self.image.texel(place());
+        self.compare
+            .map_or(colour, |compare| [compare.of(colour[0]); 4])
+    }
+
+    fn resolved(&self, indices: &[i64]) -> Colour {
+        self.texel(
+            self.axes
+                .iter()
+                .zip(indices)
+                .map(|(at, &index)| at.axis.resolve(index)),
+        )
+    }
+
+    fn floors(&self, shift: f64) -> Vec<Vec<i64>> {
+        combinations(
+            self.axes
+                .iter()
+                .map(|position| position.floors(shift).collect()),
+        )
+    }
+
+    pub fn nearest(&self) -> Vec<Colour> {
+        self.floors(0.0)
+            .iter()
+            .map(|indices| self.resolved(indices))
+            .collect()
+    }
+
+    /// One component of the four texels under a linear filter, in the order of `tld4`.
+    pub fn gather(&self, component: usize) -> Vec<Colour> {
+        let corners = |low: &Vec<i64>| {
+            [(0, 1), (1, 1), (1, 0), (0, 0)]
+                .map(|(i, j)| self.resolved(&[low[0] + i, low[1] + j])[component])
+        };
+        self.floors(0.5).iter().map(corners).collect()
+    }
+
+    pub fn linear(&self, precision: Precision) -> Colour {
+        let taps = combinations(self.axes.iter().map(|position| position.weights()));
+        let term = |tap: &Vec<(Option<i64>, f64)>| {
+            let weight = tap.iter().map(|&(_, weight)| weight).product();
+            (self.texel(tap.iter().map(|&(index, _)| index)), weight)
+        };
+        let terms: Vec<_> = taps.iter().map(term).collect();
+        // Moving a coordinate by `slack` moves the result by at most twice as much of a texel.
+        let drift: f64 = self.axes.iter().map(|position| 2.0 * position.slack).sum();
+        blend(&terms, |component, largest| {
+            self.image.filter_tolerance(precision, component, largest) + drift * largest
+        })
+    }
+}
+
+impl Image {
+    /// How far a filtered component may be from the exact mean of texels as large as `largest`.
+    pub(crate) fn filter_tolerance(
+        &self,
+        precision: Precision,
+        component: usize,
+        largest: f64,
+    ) -> f64 {
+        match precision {
+            Precision::Hardware => {
+                let field = self.layout.source(component);
+                let step = field.map_or(0.0, |field| field.encoding.step(field.bits, largest));
+                (largest / 128.0).max(step)
+            }
+            Precision::Float => {
+                (8.0 * f64::from(f32::EPSILON) * largest).max(f32::MIN_POSITIVE.into())
+            }
+        }
+    }
+}

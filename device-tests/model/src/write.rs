@@ -1,0 +1,93 @@
+//! Image writes, and the contents that they must leave.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use half::f16;
+
+use crate::channel::Encoding;
+use crate::expect::Word;
+use crate::image::{Image, Place};
+use crate::layout::Field;
+
+/// One call of `write_image`.
+#[derive(Clone, Copy, Debug)]
+pub struct Write {
+    /// The texel. A write outside the image is dropped.
+    pub place: Place,
+    /// The bits of the float or integer components. A half colour is widened to floats.
+    pub colour: [u32; 4],
+}
+
+/// A texel that is not what the writes should have left.
+#[derive(Clone, Copy, Debug)]
+pub struct WrongTexel {
+    /// The write that was aimed at it; `None` if it should not have changed.
+    pub write: Option<Write>,
+    level: u32,
+    index: usize,
+    before: u128,
+    after: u128,
+}
+
+impl fmt::Display for WrongTexel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            level,
+            index,
+            before,
+            after,
+            ..
+        } = self;
+        write!(
+            f,
+            "texel {index} of level {level} went from {before:#x} to {after:#x}"
+        )?;
+        match self.write {
+            Some(Write { place, colour }) => {
+                write!(f, " on writing {:?} to {place:?}", colour.map(Word))
+            }
+            None => f.write_str(", but nothing wrote to it"),
+        }
+    }
+}
+
+fn may_store(field: Field, colour: [u32; 4], texel: u128) -> bool {
+    let (word, code) = (colour[field.component], field.extract(texel));
+    if field.encoding == Encoding::Half && f32::from_bits(word).is_nan() {
+        return f16::from_bits(code as u16).is_nan();
+    }
+    field.encoding.encode(word, field.bits).contains(&code)
+}
+
+impl Image {
+    /// Checks every texel of `after`, which is this image once `writes` are done in order.
+    /// The unused bits of a written texel may be anything.
+    pub fn check_writes(&self, writes: &[Write], after: &Image) -> Result<(), Box<WrongTexel>> {
+        let shape = self.shape();
+        let written: HashMap<_, _> = writes
+            .iter()
+            .filter_map(|write| Some(((write.place.level, shape.index(write.place)?), *write)))
+            .collect();
+        for level in 0..shape.levels {
+            for index in 0..shape.texels(level) {
+                let (before, after) = (self.raw(level, index), after.raw(level, index));
+                let write = written.get(&(level, index)).copied();
+                let right = write.map_or(before == after, |write| {
+                    let mut fields = self.layout.fields.iter();
+                    fields.all(|&field| may_store(field, write.colour, after))
+                });
+                if !right {
+                    return Err(Box::new(WrongTexel {
+                        write,
+                        level,
+                        index,
+                        before,
+                        after,
+                    }));
+                }
+            }
+        }
+        Ok(())
+    }
+}
