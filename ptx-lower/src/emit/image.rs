@@ -1,0 +1,87 @@
+//! An image as an operation sees it: where its record is, and what is known already.
+
+use ptx_defines::{Access, Format, Storage};
+use serde::{Deserialize, Serialize};
+
+/// What specialised code assumes about an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ImageFacts {
+    /// The format of its texels.
+    pub format: Format,
+    /// Where its texels live.
+    pub storage: Storage,
+}
+
+/// Where code finds the fields of an image's record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RecordSource<'a> {
+    /// In global memory, at the address in this 64-bit register.
+    Pointer(&'a str),
+    /// In kernel parameters, each named this prefix followed by the field's name.
+    /// [`Code::record_fields`](crate::Code::record_fields) lists those to declare.
+    Parameters(&'a str),
+}
+
+/// The hardware that moves a texel. Every path gives the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AccessPath {
+    /// `tex`
+    Texture,
+    /// `ld.global` or `st.global`, on pitched storage.
+    Load,
+    /// `suld` or `sust`, on a CUDA array.
+    Surface,
+}
+
+/// The image that an operation works on. Its kind comes with the coordinate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image<'a> {
+    /// Where the record is.
+    pub record: RecordSource<'a>,
+    /// Facts to fold into the code. Without them it serves every format and storage.
+    pub facts: Option<ImageFacts>,
+    /// Reads see the kernel's own writes only if this is [`Access::ReadWrite`].
+    pub access: Access,
+    /// The preferred path for unfiltered reads. Only a read-only image that is
+    /// known to be pitched has a choice; `None` leaves it to the emitter.
+    pub path: Option<AccessPath>,
+}
+
+impl<'a> Image<'a> {
+    /// An image of any format, whose record's address is in the register `pointer`.
+    pub const fn generic(pointer: &'a str) -> Self {
+        Self {
+            record: RecordSource::Pointer(pointer),
+            facts: None,
+            access: Access::ReadOnly,
+            path: None,
+        }
+    }
+
+    /// An image of known format and storage, whose record's address is in `pointer`.
+    pub const fn known(format: Format, storage: Storage, pointer: &'a str) -> Self {
+        Self {
+            facts: Some(ImageFacts { format, storage }),
+            ..Self::generic(pointer)
+        }
+    }
+
+    /// The same image, which the kernel both reads and writes.
+    #[must_use]
+    pub const fn read_write(self) -> Self {
+        Self {
+            access: Access::ReadWrite,
+            ..self
+        }
+    }
+
+    /// The same image, read through `path` where there is a choice.
+    #[must_use]
+    pub const fn through(self, path: AccessPath) -> Self {
+        Self {
+            path: Some(path),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Address modes: from a coordinate along one axis to the index of a texel.
+
+use ptx_sampler::AddressMode;
+
+use super::sampling::Sampling;
+use crate::emit::builder::{Builder, TRUE, ZERO};
+use crate::emit::ptx::{Op, Relation, Value};
+
+/// One axis of one level, under a sampler.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    pub sampling: Sampling,
+    pub size: Value,
+    /// The size of level 0, whose texels unnormalized coordinates count.
+    pub base_size: Value,
+    pub offset: i32,
+    /// Whether it matters which way indices grow, so that a mirrored coordinate must not be flipped.
+    pub is_directed: bool,
+}
+
+impl Axis {
+    /// The texel that an integer coordinate names.
+    pub fn integer(&self, b: &mut Builder<'_>, coordinate: Value) -> Value {
+        self.wrap(b, coordinate, false)
+    }
+
+    /// The texel that holds a float coordinate.
+    pub fn nearest(&self, b: &mut Builder<'_>, coordinate: Value) -> Value {
+        let texels = self.in_texels(b, coordinate);
+        let index = b.op1(Op::FloorToInt, texels);
+        self.wrap(b, index, self.folds())
+    }
+
+    /// The two texels around a float coordinate, and the weight of the second.
+    pub fn neighbours(&self, b: &mut Builder<'_>, coordinate: Value) -> ([Value; 2], Value) {
+        let texels = self.in_texels(b, coordinate);
+        let from_centre = b.op2(Op::SubF, texels, 0.5);
+        let fraction = fraction(b, from_centre);
+        let first = b.op1(Op::FloorToInt, from_centre);
+        let second = b.op2(Op::AddSat, first, 1);
+        // Saturating turns the NaN of an infinite coordinate into a weight of 0.
+        let weight = b.op1(Op::Saturate, fraction);
+        (
+            [first, second].map(|index| self.wrap(b, index, self.folds())),
+            weight,
+        )
+    }
+
+    /// Whether repeating and mirroring leave an index from −1 to the size.
+    fn folds(&self) -> bool {
+        self.sampling.normalized == TRUE && !self.is_directed
+    }
+
+    fn in_texels(&self, b: &mut Builder<'_>, coordinate: Value) -> Value {
+        let size = b.op1(Op::IntToFloat, self.size);
+        let scale_normalized = |b: &mut Builder<'_>| {
+            let [folded] = b.switch(
+                self.sampling.address,
+                |mode| mode.needs_normalized().then_some(mode),
+                |b, mode| [self.fold(b, mode, coordinate)],
+            );
+            [b.op2(Op::MulF, folded, size)]
+        };
+        let mut unnormalized = coordinate;
+        if self.size != self.base_size {
+            let base_size = b.op1(Op::IntToFloat, self.base_size);
+            let scale = b.op2(Op::DivF, size, base_size);
+            unnormalized = b.op2(Op::MulF, coordinate, scale);
+        }
+        b.change_if(self.sampling.normalized, [unnormalized], scale_normalized)[0]
+    }
+
+    /// Removes whole periods from a normalized coordinate, as the OpenCL specification does.
+    fn fold(&self, b: &mut Builder<'_>, mode: AddressMode, coordinate: Value) -> Value {
+        match mode {
+            AddressMode::Repeat => fraction(b, coordinate),
+            AddressMode::MirroredRepeat => {
+                let half = b.op2(Op::MulF, coordinate, 0.5);
+                let periods = b.op1(Op::Round, half);
+                let rest = b.op3(Op::Fma, periods, -2.0, coordinate);
+                if self.is_directed {
+                    rest
+                } else {
+                    b.op1(Op::AbsF, rest)
+                }
+            }
+            _ => coordinate,
+        }
+    }
+
+    /// Applies the offset and the address mode. With a border, the index stays as it is.
+    fn wrap(&self, b: &mut Builder<'_>, index: Value, is_folded: bool) -> Value {
+        let (size, index) = (self.size, b.op2(Op::AddSat, index, self.offset));
+        let arm = |b: &mut Builder<'_>, mode| match mode {
+            AddressMode::None | AddressMode::Clamp => index,
+            AddressMode::ClampToEdge => b.clamp_index(index, size),
+            AddressMode::MirroredRepeat if is_folded => b.clamp_index(index, size),
+            AddressMode::Repeat if is_folded => {
+                let is_past = b.op2(Op::SetS32(Relation::Ge), index, size);
+                let index = b.select(is_past, ZERO, index);
+                lift_negative(b, index, size)
+            }
+            AddressMode::Repeat => modulo(b, index, size),
+            AddressMode::MirroredRepeat => {
+                let period = b.op2(Op::Add, size, size);
+                let forwards = modulo(b, index, period);
+                let last = b.op2(Op::Sub, period, 1);
+                let backwards = b.op2(Op::Sub, last, forwards);
+                b.op2(Op::MinS, forwards, backwards)
+            }
+        };
+        let key = |mode| {
+            if mode == AddressMode::None {
+                AddressMode::Clamp
+            } else {
+                mode
+            }
+        };
+        b.switch(self.sampling.address, key, |b, mode| [arm(b, mode)])[0]
+    }
+}
+
+/// `value − floor(value)`
+pub fn fraction(b: &mut Builder<'_>, value: Value) -> Value {
+    let whole = b.op1(Op::Floor, value);
+    b.op2(Op::SubF, value, whole)
+}
+
+fn modulo(b: &mut Builder<'_>, index: Value, period: Value) -> Value {
+    let remainder = b.op2(Op::RemS, index, period);
+    lift_negative(b, remainder, period)
+}
+
+/// Adds the period to a negative index: as an unsigned number, the sum is then the smaller.
+fn lift_negative(b: &mut Builder<'_>, index: Value, period: Value) -> Value {
+    let lifted = b.op2(Op::Add, index, period);
+    b.op2(Op::MinU, lifted, index)
+}

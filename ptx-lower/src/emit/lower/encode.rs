@@ -1,0 +1,99 @@
+//! From channel values to stored bits: saturate, scale, round to nearest even.
+
+use ptx_defines::{Encoding, Format};
+
+use super::Quad;
+use super::decode::{TWO_TO_THE_23, power};
+use super::format::TexelFormat;
+use crate::emit::builder::{Builder, ZERO};
+use crate::emit::ptx::{Op, Relation, Value};
+
+/// The words that hold a colour. Past the texel's size their bits are unspecified.
+pub fn words(b: &mut Builder<'_>, format: &TexelFormat, colour: Quad) -> Quad {
+    let stored = format.unswizzle(b, colour);
+    let stored = format.map_srgb(b, stored, linear_to_srgb);
+    b.switch(format.channel_type, Format::channel_type, |b, format| {
+        fields(b, format, stored)
+    })
+}
+
+fn fields(b: &mut Builder<'_>, format: Format, stored: Quad) -> Quad {
+    let mut codes = [ZERO; 4];
+    for ((code, value), field) in codes.iter_mut().zip(stored).zip(format.fields()) {
+        *code = quantise(b, value, format.encoding(), field.bits);
+    }
+    if format.is_packed() {
+        let word = codes
+            .into_iter()
+            .zip(format.fields())
+            .fold(ZERO, |word, (code, field)| {
+                let bits = b.op2(Op::And, code, (1_u32 << field.bits) - 1);
+                b.op3(Op::Mad, bits, 1_u32 << field.shift, word)
+            });
+        return [word, ZERO, ZERO, ZERO];
+    }
+    const LOW_BYTES: u32 = 0x0040;
+    const LOW_HALVES: u32 = 0x5410;
+    let [c0, c1, c2, c3] = codes;
+    let channels = format.channels();
+    let [low, high] = match (format.texel_bytes() / channels, format.encoding()) {
+        (2, Encoding::Float) => [b.halves(c0, c1), b.halves(c2, c3)],
+        (4, _) => return codes,
+        _ if channels == 1 => return codes,
+        (2, _) => [(c0, c1), (c2, c3)].map(|(low, high)| b.op3(Op::Permute, low, high, LOW_HALVES)),
+        _ => {
+            let [low, high] =
+                [(c0, c1), (c2, c3)].map(|(low, high)| b.op3(Op::Permute, low, high, LOW_BYTES));
+            [
+                if channels == 2 {
+                    low
+                } else {
+                    b.op3(Op::Permute, low, high, LOW_HALVES)
+                },
+                ZERO,
+            ]
+        }
+    };
+    [low, high, ZERO, ZERO]
+}
+
+/// A word whose low `bits` are the code of a value. Floats stay as they are.
+fn quantise(b: &mut Builder<'_>, value: Value, encoding: Encoding, bits: u32) -> Value {
+    let (unsigned_max, signed_max) = (u32::MAX >> (32 - bits), i32::MAX >> (32 - bits));
+    match encoding {
+        _ if bits == 32 => value,
+        Encoding::Float => value,
+        Encoding::Unsigned => b.op2(Op::MinU, value, unsigned_max),
+        Encoding::Signed => {
+            let below = b.op2(Op::MinS, value, signed_max);
+            b.op2(Op::MaxS, below, -signed_max - 1)
+        }
+        Encoding::Unorm => {
+            let scaled = saturate_and_scale(b, value, unsigned_max as f32);
+            b.op2(Op::AddF, scaled, TWO_TO_THE_23)
+        }
+        Encoding::Snorm => {
+            let magnitude = b.op1(Op::AbsF, value);
+            let scaled = saturate_and_scale(b, magnitude, signed_max as f32);
+            let signed = b.op2(Op::CopySign, value, scaled);
+            // In the middle of the mantissa, a negative sum leaves its two's complement.
+            b.op2(Op::AddF, signed, 1.5 * TWO_TO_THE_23)
+        }
+    }
+}
+
+/// The product is rounded to a float before it is rounded to a code, as OpenCL specifies.
+/// Saturating turns NaN into 0.
+fn saturate_and_scale(b: &mut Builder<'_>, value: Value, scale: f32) -> Value {
+    let saturated = b.op1(Op::Saturate, value);
+    b.op2(Op::MulF, saturated, scale)
+}
+
+fn linear_to_srgb(b: &mut Builder<'_>, value: Value) -> Value {
+    let linear = b.op1(Op::Saturate, value);
+    let root = power(b, linear, 1.0 / 2.4);
+    let curve = b.op3(Op::Fma, root, 1.055, -0.055);
+    let line = b.op2(Op::MulF, linear, 12.92);
+    let is_dark = b.compare_floats(linear, Relation::Lt, 0.003_130_8);
+    b.select(is_dark, line, curve)
+}

@@ -1,0 +1,100 @@
+//! What each operation means, written once for known and unknown facts.
+//!
+//! A read goes `location` → `mip` → `filter` → `address` → `fetch` → `decode` →
+//! the swizzle in `format`. A write goes `location` → `encode` → `memory`.
+
+mod address;
+mod cube;
+mod decode;
+mod encode;
+mod fence;
+mod fetch;
+mod filter;
+mod format;
+mod location;
+mod memory;
+mod mip;
+mod query;
+mod read;
+mod sampling;
+mod view;
+mod work_item;
+mod write;
+
+pub(super) use location::{Form, MipForm};
+
+use ptx_defines::Access;
+
+use super::builder::Builder;
+use super::helper::Job;
+use super::ptx::{Relation, Value};
+use super::{EmitError, Image, Operation};
+use format::TexelFormat;
+use location::Location;
+use view::View;
+
+type Result<T> = std::result::Result<T, EmitError>;
+
+/// Four 32-bit values: the channels of a texel, or the words that hold it.
+type Quad = [Value; 4];
+
+pub(super) fn operation(b: &mut Builder<'_>, operation: &Operation<'_>) -> Result<()> {
+    match operation {
+        Operation::Read(op) => read::read(b, op),
+        Operation::Gather(op) => read::gather(b, op),
+        Operation::DepthCompare(op) => read::depth_compare(b, op),
+        Operation::Unpack(op) => read::unpack(b, op),
+        Operation::Write(op) => write::write(b, op),
+        Operation::Pack(op) => write::pack(b, op),
+        Operation::Query(op) => query::query(b, op),
+        Operation::Dimensions(op) => query::dimensions(b, op),
+        Operation::Fence(op) => fence::fence(b, op),
+        Operation::WorkItem(op) => work_item::work_item(b, op),
+    }
+}
+
+/// The body of a helper, given its arguments. Returns its result, if it has one.
+pub(super) fn helper(
+    b: &mut Builder<'_>,
+    job: Job,
+    record: &str,
+    words: &[Value],
+) -> Result<Option<Quad>> {
+    let last_four = || {
+        *words
+            .last_chunk()
+            .expect("the job's arguments end in a texel")
+    };
+    let mut image = Image::generic(record);
+    Ok(match job {
+        Job::Convert(class) => {
+            let format = TexelFormat::held(words[0], words[1], class);
+            let inside = b.compare(words[2], Relation::Ne, 0);
+            Some(fetch::convert(b, &format, last_four(), inside))
+        }
+        Job::Read {
+            form,
+            class,
+            sampler,
+            coherent,
+        } => {
+            if coherent {
+                image.access = Access::ReadWrite;
+            }
+            let view = View::new(b, &image, form.kind, class)?;
+            let word = sampler.map_or_else(|| words[form.operands()], |known| known.bits().into());
+            Some(read::texel(
+                b,
+                &view,
+                word,
+                &Location::of_arguments(form, words),
+                None,
+            )?)
+        }
+        Job::Write { form, class } => {
+            let view = View::new(b, &image, form.kind, class)?;
+            write::texel(b, &view, &Location::of_arguments(form, words), last_four());
+            None
+        }
+    })
+}

@@ -1,0 +1,79 @@
+//! The fields of a sampler word that is known or in a register.
+
+use ptx_defines::header::{
+    ADDRESS_MASK, ANISOTROPIC_RATIO_MASK, FILTER_MASK, MIP_MASK, NORMALIZED_MASK,
+};
+use ptx_sampler::{AddressMode, Filter, MipFilter, Sampler};
+
+use super::Result;
+use crate::emit::SamplerSource;
+use crate::emit::builder::{Builder, Fact};
+use crate::emit::ptx::{Op, Relation, Value};
+
+const ADDRESS_MODES: &[(u32, AddressMode)] = &{
+    let mut cases = [(0, AddressMode::None); AddressMode::ALL.len()];
+    let mut index = 0;
+    while index < cases.len() {
+        cases[index] = (AddressMode::ALL[index].value(), AddressMode::ALL[index]);
+        index += 1;
+    }
+    cases
+};
+
+/// The packed word of a read's sampler.
+pub fn word(b: &mut Builder<'_>, source: SamplerSource<'_>) -> Result<Value> {
+    match source {
+        SamplerSource::None => Ok(Sampler::new().bits().into()),
+        SamplerSource::Known(sampler) => Ok(sampler.bits().into()),
+        SamplerSource::Register(register) => b.integer(register.into()),
+    }
+}
+
+/// A sampler, taken apart.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    word: Value,
+    pub address: Fact<AddressMode>,
+    /// A predicate.
+    pub normalized: Value,
+    /// A predicate: whether texels of one level are blended.
+    pub linear: Value,
+}
+
+impl Sampling {
+    pub fn new(b: &mut Builder<'_>, word: Value) -> Self {
+        Self {
+            word,
+            address: Fact::new(b.extract(word, ADDRESS_MASK), ADDRESS_MODES),
+            normalized: b.has_bits(word, NORMALIZED_MASK),
+            linear: b.has_bits(word, FILTER_MASK),
+        }
+    }
+
+    /// Whether an addressed texel can still be outside the image. A register can hold any word.
+    pub fn has_border(&self) -> bool {
+        use AddressMode::{ClampToEdge, MirroredRepeat, Repeat};
+        !matches!(
+            self.address,
+            Fact::Known(ClampToEdge | Repeat | MirroredRepeat)
+        )
+    }
+
+    /// A predicate: whether two levels are blended.
+    pub fn blends_levels(&self, b: &mut Builder<'_>) -> Value {
+        b.has_bits(self.word, MIP_MASK)
+    }
+
+    /// [`Sampler::anisotropy`], as code.
+    pub fn anisotropy(&self, b: &mut Builder<'_>) -> Value {
+        let asks = Sampler::new()
+            .with_filter(Filter::Anisotropic)
+            .with_mip(MipFilter::Anisotropic);
+        let is_anisotropic = b.has_bits(self.word, asks.bits());
+        let ratio = b.extract(self.word, ANISOTROPIC_RATIO_MASK);
+        let is_given = b.compare(ratio, Relation::Ne, 0);
+        let limited = b.op2(Op::MinU, ratio, Sampler::MAX_ANISOTROPY);
+        let ratio = b.select(is_given, limited, Sampler::MAX_ANISOTROPY);
+        b.select(is_anisotropic, ratio, 1)
+    }
+}

@@ -1,0 +1,120 @@
+//! The operands of instructions, and the table of names that they refer to.
+
+use smallvec::SmallVec;
+
+/// The type that a temporary is declared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// `.pred`
+    Pred,
+    /// `.b16`
+    B16,
+    /// `.b32`
+    B32,
+    /// `.b64`
+    B64,
+}
+
+impl Class {
+    /// Every class.
+    pub const ALL: [Self; 4] = [Self::Pred, Self::B16, Self::B32, Self::B64];
+}
+
+/// A register that lives only inside one piece of code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Temp {
+    /// Its type.
+    pub class: Class,
+    /// Its number, which no temporary of any class shares.
+    pub index: u16,
+}
+
+/// One of the caller's identifiers. [`Names::get`] spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name(u16);
+
+/// A special register with three components.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    /// `%tid`
+    ThreadId,
+    /// `%ntid`
+    BlockSize,
+    /// `%ctaid`
+    BlockId,
+    /// `%nctaid`
+    GridSize,
+}
+
+/// An operand of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    /// A temporary.
+    Temp(Temp),
+    /// A register of the caller's.
+    Named(Name),
+    /// The bits of a constant, zero-extended in a 64-bit operation. A predicate is 0 or 1.
+    Imm(u32),
+    /// Component 0, 1 or 2 of a special register.
+    Special(Special, u8),
+}
+
+impl From<u32> for Value {
+    fn from(value: u32) -> Self {
+        Self::Imm(value)
+    }
+}
+
+impl From<i32> for Value {
+    fn from(value: i32) -> Self {
+        Self::Imm(value.cast_unsigned())
+    }
+}
+
+impl From<f32> for Value {
+    fn from(value: f32) -> Self {
+        Self::Imm(value.to_bits())
+    }
+}
+
+impl From<bool> for Value {
+    fn from(value: bool) -> Self {
+        Self::Imm(value.into())
+    }
+}
+
+/// The identifiers that one piece of code uses.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Names {
+    text: String,
+    ends: SmallVec<[usize; 12]>,
+    /// The most underscores that follow any first character. Temporaries and labels have more.
+    pub(super) underscores: usize,
+}
+
+impl Names {
+    /// The identifier that a name stands for.
+    pub fn get(&self, name: Name) -> &str {
+        let index = usize::from(name.0);
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start..self.ends[index]]
+    }
+
+    /// Adds an identifier, unless PTX would not take it for one.
+    pub(crate) fn add(&mut self, identifier: &str) -> Option<Name> {
+        let (first, rest) = identifier.as_bytes().split_first()?;
+        let follows = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
+        let starts = first.is_ascii_alphabetic() || (b"_$%".contains(first) && !rest.is_empty());
+        if !starts || !rest.iter().all(follows) {
+            return None;
+        }
+        let underscores = rest.iter().take_while(|&&byte| byte == b'_').count();
+        self.underscores = self.underscores.max(underscores);
+        if self.text.is_empty() {
+            self.text.reserve(96);
+        }
+        self.text.push_str(identifier);
+        self.ends.push(self.text.len());
+        Some(Name(self.ends.len() as u16 - 1))
+    }
+}
