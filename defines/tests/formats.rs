@@ -126,7 +126,8 @@ fn packed_formats_put_red_highest() {
 #[test]
 fn the_border_is_opaque_only_without_alpha_or_padding() {
     for format in Format::all() {
-        let opaque = format.swizzle()[3] == One && !format.order().name().ends_with('x');
+        let opaque =
+            format.swizzle()[3] == One && !matches!(format.order().name(), "Rx" | "RGx" | "RGBx");
         assert_eq!(format.border_alpha(), u32::from(opaque), "{format}");
     }
 }

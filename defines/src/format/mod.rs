@@ -225,9 +225,11 @@ impl Format {
     }
 
     /// The alpha of the border colour, 0 or 1. Its red, green and blue are always 0.
+    ///
+    /// For sRGBx it is 1, as the Khronos conformance tests require; the specification says 0.
     pub const fn border_alpha(self) -> u32 {
-        use ChannelOrder::{Depth, Luminance, R, Rg, Rgb};
-        matches!(self.order, R | Rg | Rgb | Luminance | Depth) as u32
+        use ChannelOrder::{Depth, Luminance, R, Rg, Rgb, Srgbx};
+        matches!(self.order, R | Rg | Rgb | Luminance | Depth | Srgbx) as u32
     }
 }
 
