@@ -2,6 +2,8 @@
 
 use ptx_defines::{Access, ImageKind};
 
+use crate::TexelType;
+
 /// One image built-in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ImageCall {
@@ -46,16 +48,6 @@ pub(crate) enum Coordinates {
     Float,
 }
 
-/// The type of a texel's components in registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum TexelType {
-    F32,
-    I32,
-    U32,
-    /// Two to a word.
-    F16,
-}
-
 /// How the mip level is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Level {
@@ -71,7 +63,7 @@ pub(crate) struct Extras {
     pub gather: Option<u8>,
     /// Constant texel offsets are passed.
     pub offset: bool,
-    /// A reference value is passed, to compare each depth with.
+    /// A reference and a constant test are passed, and the share of texels that pass returned.
     pub compare: bool,
 }
 
@@ -113,7 +105,7 @@ impl Action {
             TexelType::F32,
             TexelType::I32,
             TexelType::U32,
-            TexelType::F16,
+            TexelType::F16x2,
         ] {
             for level in [Level::None, Level::Lod, Level::Gradients] {
                 actions.push(Self::Write { texel, level });
@@ -133,6 +125,21 @@ impl Action {
 }
 
 impl Extras {
+    /// Whether the read is one that OpenCL C has too.
+    pub(crate) fn are_none(self) -> bool {
+        self == Self::default()
+    }
+
+    fn suit(self, kind: ImageKind, texel: TexelType, level: Level) -> bool {
+        let planar = kind.dimensions() == 2;
+        let gathers =
+            |channel| planar && level == Level::None && (channel == 0 || !kind.is_depth());
+        let compares = planar && texel == TexelType::F32 && self.gather.is_none();
+        self.gather.is_none_or(gathers)
+            && (compares || !self.compare)
+            && !(self.offset && kind.is_cube())
+    }
+
     fn combinations() -> impl Iterator<Item = Self> {
         let flags = [(false, false), (true, false), (false, true), (true, true)];
         [None, Some(0), Some(1), Some(2), Some(3)]
@@ -169,53 +176,51 @@ impl ImageCall {
         let Self { kind, access, .. } = self;
         let buffer = kind == ImageKind::D1Buffer;
         let holds = |texel| texel == TexelType::F32 || !kind.is_depth();
-        if kind.is_cube() && access != Access::ReadOnly {
-            return false;
-        }
+        let has_level = |level| level == Level::None || level == Level::Lod && !buffer;
+        let plain = self.convention == Convention::Plain;
         match self.action {
             Action::Query(ImageQuery::Height) => kind.dimensions() >= 2,
-            Action::Query(ImageQuery::Dimensions) => {
-                kind.dimensions() >= 2 && self.convention == Convention::OpenCl
-            }
+            Action::Query(ImageQuery::Dimensions) => kind.dimensions() >= 2 && !plain,
             Action::Query(ImageQuery::Depth) => kind.dimensions() == 3,
             Action::Query(ImageQuery::Layers) => kind.is_array(),
             Action::Query(ImageQuery::Levels) => !buffer,
             Action::Query(_) => true,
             Action::Write { texel, level } => {
-                let level_exists = level == Level::None || level == Level::Lod && !buffer;
-                access.can_write() && holds(texel) && level_exists
+                access.can_write() && holds(texel) && has_level(level)
             }
             Action::Read {
-                sampled,
+                sampled: false,
+                texel,
+                level,
+                extras,
+                ..
+            } => {
+                // OpenCL C reads a level only through a sampler.
+                let named = plain || level == Level::None;
+                access.can_read() && holds(texel) && has_level(level) && named && extras.are_none()
+            }
+            Action::Read {
                 coordinates,
                 texel,
                 level,
                 extras,
+                ..
             } => {
-                let readable = if sampled {
-                    access == Access::ReadOnly && !buffer
-                } else {
-                    access.can_read()
-                };
                 let options_exist = match coordinates {
                     Coordinates::Int => {
-                        !kind.is_cube() && level == Level::None && extras == Extras::default()
+                        !kind.is_cube() && level == Level::None && extras.are_none()
                     }
-                    Coordinates::Float => self.has_extras(extras, level),
+                    Coordinates::Float => {
+                        extras.are_none() || plain && extras.suit(kind, texel, level)
+                    }
                 };
-                readable && holds(texel) && options_exist
+                // clang declares the mipmap extension's reads for read_write images too.
+                let extension = access == Access::ReadWrite && !plain && level != Level::None;
+                (access == Access::ReadOnly || extension)
+                    && !buffer
+                    && holds(texel)
+                    && options_exist
             }
         }
-    }
-
-    fn has_extras(self, extras: Extras, level: Level) -> bool {
-        let kind = self.kind;
-        let gathers = |component| {
-            kind.dimensions() == 2 && level == Level::None && (component == 0 || !kind.is_depth())
-        };
-        (self.convention == Convention::Plain || extras == Extras::default())
-            && extras.gather.is_none_or(gathers)
-            && !(extras.offset && kind.is_cube())
-            && (!extras.compare || kind.is_depth())
     }
 }

@@ -2,8 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::image::{Action, Convention, Coordinates, ImageCall, ImageQuery, Level, TexelType};
-use super::{Builtin, SyncCall, WorkItemQuery};
+use super::image::{Action, Convention, Coordinates, ImageCall, ImageQuery, Level};
+use super::{Builtin, SyncCall, takes_dimension};
+use crate::{TexelType, WorkItemQuery};
 
 /// An argument's index, and the index of a 32-bit word within it.
 pub(crate) type WordPosition = (usize, usize);
@@ -18,6 +19,7 @@ pub(super) enum Role {
     GradientY,
     Offset,
     Reference,
+    Test,
     Texel,
 }
 
@@ -43,7 +45,7 @@ impl Parameter {
 
 impl TexelType {
     fn words(self, elements: usize) -> usize {
-        if self == Self::F16 {
+        if self == Self::F16x2 {
             elements / 2
         } else {
             elements
@@ -78,18 +80,17 @@ impl ImageCall {
             Action::Query(_) => (None, Level::None, Default::default(), None),
         };
         let axes = self.kind.coordinates();
+        // An integer coordinate in a cube array folds the cube's index into the face.
+        let has_layer = self.kind.is_array() && !(self.kind.is_cube() && coordinate == Some(I32));
         let gradient = (level == Level::Gradients).then_some(F32);
         [
-            (
-                Role::Coordinates,
-                coordinate,
-                axes + usize::from(self.kind.is_array()),
-            ),
+            (Role::Coordinates, coordinate, axes + usize::from(has_layer)),
             (Role::Lod, coordinate.filter(|_| level == Level::Lod), 1),
             (Role::GradientX, gradient, axes),
             (Role::GradientY, gradient, axes),
             (Role::Offset, extras.offset.then_some(I32), axes),
             (Role::Reference, extras.compare.then_some(F32), 1),
+            (Role::Test, extras.compare.then_some(I32), 1),
             (Role::Texel, written, self.components()),
         ]
         .into_iter()
@@ -104,11 +105,11 @@ impl ImageCall {
 
     /// The number of values that a read gives or a write takes.
     pub(super) fn components(self) -> usize {
-        let gathers = matches!(self.action, Action::Read { extras, .. } if extras.gather.is_some());
-        if self.kind.is_depth() && !gathers {
-            1
-        } else {
-            4
+        match self.action {
+            Action::Read { extras, .. } if extras.gather.is_some() => 4,
+            Action::Read { extras, .. } if extras.compare => 1,
+            _ if self.kind.is_depth() => 1,
+            _ => 4,
         }
     }
 
@@ -165,7 +166,7 @@ impl Builtin {
     pub(crate) fn argument_bytes(self) -> SmallVec<[u32; 8]> {
         let words = match self {
             Self::Image(call) => return call.argument_bytes(),
-            Self::WorkItem(query) => usize::from(query.takes_dimension()),
+            Self::WorkItem(query) => usize::from(takes_dimension(query)),
             Self::Sync(SyncCall::Barrier { scoped } | SyncCall::SubGroupBarrier { scoped }) => {
                 1 + usize::from(scoped)
             }

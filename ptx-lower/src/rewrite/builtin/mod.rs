@@ -3,6 +3,7 @@
 //! An operation has up to two names. `opencl` reads the mangled ones that clang emits, and
 //! `plain` the unmangled ones for every other front end.
 
+mod emit;
 mod image;
 mod layout;
 mod opencl;
@@ -10,8 +11,10 @@ mod plain;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use image::{Action, Convention, Coordinates, ImageCall, ImageQuery, Level, TexelType};
-pub(crate) use layout::WordPosition;
+pub(crate) use emit::{Call, LaunchOperands};
+pub(crate) use image::{Action, Coordinates, ImageCall, ImageQuery, Level};
+
+use crate::WorkItemQuery;
 
 /// A function whose calls the pass replaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,45 +40,28 @@ pub(crate) enum Recognition {
     Foreign,
 }
 
-/// The work-item functions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum WorkItemQuery {
-    WorkDim,
-    GlobalId,
-    GlobalSize,
-    GlobalOffset,
-    LocalId,
-    LocalSize,
-    EnqueuedLocalSize,
-    GroupId,
-    NumGroups,
-    GlobalLinearId,
-    LocalLinearId,
-}
+/// Each work-item function with its name, which follows `get_` in OpenCL C.
+const WORK_ITEM_QUERIES: [(WorkItemQuery, &str); 11] = {
+    use WorkItemQuery::*;
+    [
+        (WorkDim, "work_dim"),
+        (GlobalId, "global_id"),
+        (GlobalSize, "global_size"),
+        (GlobalOffset, "global_offset"),
+        (LocalId, "local_id"),
+        (LocalSize, "local_size"),
+        (EnqueuedLocalSize, "enqueued_local_size"),
+        (GroupId, "group_id"),
+        (NumGroups, "num_groups"),
+        (GlobalLinearId, "global_linear_id"),
+        (LocalLinearId, "local_linear_id"),
+    ]
+};
 
-impl WorkItemQuery {
-    /// Each query with its name, which follows `get_` in OpenCL C.
-    const NAMED: [(Self, &str); 11] = [
-        (Self::WorkDim, "work_dim"),
-        (Self::GlobalId, "global_id"),
-        (Self::GlobalSize, "global_size"),
-        (Self::GlobalOffset, "global_offset"),
-        (Self::LocalId, "local_id"),
-        (Self::LocalSize, "local_size"),
-        (Self::EnqueuedLocalSize, "enqueued_local_size"),
-        (Self::GroupId, "group_id"),
-        (Self::NumGroups, "num_groups"),
-        (Self::GlobalLinearId, "global_linear_id"),
-        (Self::LocalLinearId, "local_linear_id"),
-    ];
-
-    /// Whether argument 0 chooses the dimension. The others have no arguments.
-    pub(crate) fn takes_dimension(self) -> bool {
-        !matches!(
-            self,
-            Self::WorkDim | Self::GlobalLinearId | Self::LocalLinearId
-        )
-    }
+/// Whether argument 0 of a work-item function chooses the dimension. The others take nothing.
+fn takes_dimension(query: WorkItemQuery) -> bool {
+    use WorkItemQuery::{GlobalLinearId, LocalLinearId, WorkDim};
+    !matches!(query, WorkDim | GlobalLinearId | LocalLinearId)
 }
 
 /// The barriers and fences. Argument 0 is always the flags.

@@ -3,9 +3,10 @@
 use cpp_demangle::{DemangleOptions, Symbol};
 use ptx_defines::{Access, ImageKind};
 
-use super::image::{Action, Convention, ImageCall, ImageQuery, TexelType};
+use super::image::{Action, Convention, ImageCall, ImageQuery};
 use super::layout::Parameter;
-use super::{Builtin, Recognition, SyncCall, WorkItemQuery};
+use super::{Builtin, Recognition, SyncCall, WORK_ITEM_QUERIES, takes_dimension};
+use crate::TexelType;
 
 /// Well above the longest built-in's symbol. Longer ones are not demangled, since substitutions
 /// let the text grow exponentially.
@@ -52,10 +53,10 @@ fn work_item_or_sync(name: &str, parameters: &str) -> Option<Builtin> {
         ("atomic_work_item_fence", "j12memory_order12memory_scope") => SyncCall::Fence,
         _ => {
             let name = name.strip_prefix("get_")?;
-            let (query, _) = WorkItemQuery::NAMED
+            let (query, _) = WORK_ITEM_QUERIES
                 .into_iter()
                 .find(|named| named.1 == name)?;
-            let expected = if query.takes_dimension() { "j" } else { "v" };
+            let expected = if takes_dimension(query) { "j" } else { "v" };
             return (parameters == expected).then_some(Builtin::WorkItem(query));
         }
     };
@@ -74,9 +75,6 @@ fn image_call(symbol: &str, name: &str) -> Result<ImageCall, &'static str> {
     }
     let (kind, access) = image_type(image).ok_or(UNKNOWN_SIGNATURE)?;
     let sampled = types.next_if_eq(&"ocl_sampler").is_some();
-    if sampled && access == Access::ReadWrite {
-        return Err("a read_write image cannot be read with a sampler");
-    }
     ImageCall::all(kind, access, Convention::OpenCl)
         .filter(|call| function_name(call.action) == name && call.is_sampled() == sampled)
         .find(|call| call.parameters().map(type_name).eq(types.clone()))
@@ -108,26 +106,20 @@ fn is_image_builtin(name: &str) -> bool {
     calls.any(|call| function_name(call.action) == name)
 }
 
-fn function_name(action: Action) -> &'static str {
-    match action {
-        Action::Read { texel, .. } => {
-            ["read_imagef", "read_imagei", "read_imageui", "read_imageh"][texel as usize]
-        }
-        Action::Write { texel, .. } => [
-            "write_imagef",
-            "write_imagei",
-            "write_imageui",
-            "write_imageh",
-        ][texel as usize],
-        Action::Query(ImageQuery::Width) => "get_image_width",
-        Action::Query(ImageQuery::Height) => "get_image_height",
-        Action::Query(ImageQuery::Depth) => "get_image_depth",
-        Action::Query(ImageQuery::Dimensions) => "get_image_dim",
-        Action::Query(ImageQuery::Layers) => "get_image_array_size",
-        Action::Query(ImageQuery::Levels) => "get_image_num_mip_levels",
-        Action::Query(ImageQuery::ChannelOrder) => "get_image_channel_order",
-        Action::Query(ImageQuery::ChannelType) => "get_image_channel_data_type",
-    }
+fn function_name(action: Action) -> String {
+    let query = match action {
+        Action::Read { texel, .. } => return format!("read_image{texel}"),
+        Action::Write { texel, .. } => return format!("write_image{texel}"),
+        Action::Query(ImageQuery::Width) => "width",
+        Action::Query(ImageQuery::Height) => "height",
+        Action::Query(ImageQuery::Depth) => "depth",
+        Action::Query(ImageQuery::Dimensions) => "dim",
+        Action::Query(ImageQuery::Layers) => "array_size",
+        Action::Query(ImageQuery::Levels) => "num_mip_levels",
+        Action::Query(ImageQuery::ChannelOrder) => "channel_order",
+        Action::Query(ImageQuery::ChannelType) => "channel_data_type",
+    };
+    format!("get_image_{query}")
 }
 
 /// A parameter's type as the demangler prints it.
@@ -136,7 +128,7 @@ fn type_name(parameter: Parameter) -> String {
         TexelType::F32 => "float",
         TexelType::I32 => "int",
         TexelType::U32 => "unsigned int",
-        TexelType::F16 => "half",
+        TexelType::F16 | TexelType::F16x2 => "half",
     };
     match parameter.padded_length() {
         1 => element.to_owned(),

@@ -6,7 +6,8 @@ use ptx_defines::{Access, ImageKind};
 use rustc_hash::FxHashMap;
 
 use super::image::{Action, Convention, Coordinates, Extras, ImageCall, ImageQuery, Level};
-use super::{Builtin, Recognition, SyncCall, WorkItemQuery};
+use super::{Builtin, Recognition, SyncCall, WORK_ITEM_QUERIES};
+use crate::TexelType;
 
 /// Every plain name starts with this.
 pub(super) const PREFIX: &str = "ptxl_";
@@ -28,7 +29,7 @@ pub(super) static BUILTINS: LazyLock<FxHashMap<String, Builtin>> = LazyLock::new
         .flat_map(|(kind, access)| ImageCall::all(kind, access, Convention::Plain));
     images
         .map(|call| (image_name(call), Builtin::Image(call)))
-        .chain(WorkItemQuery::NAMED.map(|(query, name)| (name.into(), Builtin::WorkItem(query))))
+        .chain(WORK_ITEM_QUERIES.map(|(query, name)| (name.into(), Builtin::WorkItem(query))))
         .chain(sync.map(|(call, name)| (name.into(), Builtin::Sync(call))))
         .collect()
 });
@@ -68,7 +69,12 @@ fn image_name(call: ImageCall) -> String {
             (verb, texel, level, extras)
         }
     };
-    let texel = ["f32", "i32", "u32", "f16"][texel as usize];
+    let texel = match texel {
+        TexelType::F32 => "f32",
+        TexelType::F16 | TexelType::F16x2 => "f16",
+        TexelType::I32 => "i32",
+        TexelType::U32 => "u32",
+    };
     let level = match level {
         Level::None => "",
         Level::Lod => "_lod",

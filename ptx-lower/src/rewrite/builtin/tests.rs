@@ -5,7 +5,9 @@ use std::process::{Command, Stdio};
 
 use ptx_defines::{Access, ImageKind};
 
+use super::image::Convention;
 use super::*;
+use crate::{Coord, EmitError, Emitter, Image, Operand, Read, SamplerSource, Texel, TexelType};
 
 fn ours(symbol: &str) -> Builtin {
     match Builtin::recognise(symbol) {
@@ -55,11 +57,9 @@ fn symbols_have_their_prototypes_sizes() {
             &[8, 4, 4, 4, 4, 4, 4, 4],
             16,
         ),
-        (
-            "ptxl_gather_r_2d_depth_ro_f32_compare",
-            &[8, 4, 4, 4, 4],
-            16,
-        ),
+        ("ptxl_gather_r_2d_depth_ro_f32", &[8, 4, 4, 4], 16),
+        ("ptxl_sample_cube_ro_f32_compare", &[8, 4, 4, 4, 4, 4, 4], 4),
+        ("ptxl_read_cube_array_rw_i32_lod", &[8, 4, 4, 4, 4], 16),
         ("ptxl_write_3d_rw_f16", &[8, 4, 4, 4, 4, 4], 0),
         ("ptxl_layers_cube_array_ro", &[8], 4),
     ] {
@@ -107,8 +107,8 @@ fn image_builtins_that_we_lack_are_unsupported() {
             "multi-sample",
         ),
         (
-            "_Z11read_imagef14ocl_image2d_rw11ocl_samplerDv2_ff",
-            "read_write",
+            "_Z11read_imagef14ocl_image2d_rw11ocl_samplerDv2_f",
+            "no image built-in",
         ),
         ("_Z11read_imagef14ocl_image2d_woDv2_i", "no image built-in"),
         ("_Z11read_imagef14ocl_image2d_roDv4_i", "no image built-in"),
@@ -201,7 +201,7 @@ fn declared_by(clang: &str, triple: &str, standard: &str) -> Vec<String> {
 
 #[test]
 #[ignore = "needs clang-19 and clang-22"]
-fn every_image_builtin_that_clang_declares_is_ours_or_refused_for_a_reason() {
+fn every_image_builtin_that_clang_declares_is_ours_unless_multi_sample() {
     for (clang, triple, standard, at_least) in [
         ("clang-19", "nvptx64-nvidia-cuda", "-cl-std=CL1.2", 170),
         ("clang-19", "nvptx64-nvidia-nvcl", "-cl-std=CL3.0", 300),
@@ -212,10 +212,7 @@ fn every_image_builtin_that_clang_declares_is_ours_or_refused_for_a_reason() {
         for symbol in declared_by(clang, triple, standard) {
             match Builtin::recognise(&symbol) {
                 Recognition::Ours(builtin) => drop(recognised.insert(builtin)),
-                other => assert!(
-                    symbol.contains("_msaa") || symbol.contains("_rw11ocl_sampler"),
-                    "{symbol} is {other:?}"
-                ),
+                other => assert!(symbol.contains("_msaa"), "{symbol} is {other:?}"),
             }
         }
         assert!(
@@ -223,5 +220,91 @@ fn every_image_builtin_that_clang_declares_is_ours_or_refused_for_a_reason() {
             "{clang} {standard}: {}",
             recognised.len()
         );
+    }
+}
+
+/// The code for `symbol`, given the words of its arguments after the image and the sampler.
+fn emitted(symbol: &str, words: &[&[Operand]]) -> Result<String, EmitError> {
+    let builtin = ours(symbol);
+    let mut arguments = vec![&[][..]; builtin.argument_bytes().len() - words.len()];
+    arguments.extend(words);
+    let call = Call {
+        image: Some(Image::generic("%image")),
+        sampler: SamplerSource::Register("%sampler"),
+        arguments: &arguments,
+        results: &RESULTS.map(Some)[..builtin.result_bytes() as usize / 4],
+        launch: LaunchOperands {
+            offset: [Operand::Immediate(0); 3],
+            dimensions: Operand::Immediate(3),
+            global_size: None,
+            global_id: None,
+        },
+        inside: false,
+    };
+    Ok(builtin.emit(&emitter(), call)?.to_string())
+}
+
+const RESULTS: [&str; 4] = ["%r", "%g", "%b", "%a"];
+
+fn emitter() -> Emitter {
+    Emitter::new("sm_90".parse().unwrap())
+}
+
+#[test]
+fn arguments_reach_their_operands_in_both_conventions() {
+    let words = ["%u", "%v", "%layer", "%ux", "%vx", "%uy", "%vy"].map(Operand::from);
+    let (at, dx, dy) = (&words[..3], &words[3..5], &words[5..]);
+    let read = Read {
+        image: Image::generic("%image"),
+        sampler: SamplerSource::Register("%sampler"),
+        at: Coord::f32(ImageKind::D2Array, at.to_vec()).gradients(dx.to_vec(), dy.to_vec()),
+        into: Texel::f32(RESULTS),
+    };
+    let expected = emitter().lower(read).map(|code| code.to_string());
+    assert!(expected.is_ok());
+    let opencl = "_Z11read_imagef20ocl_image2d_array_ro11ocl_samplerDv4_fDv2_fS2_";
+    assert_eq!(emitted(opencl, &[at, dx, dy]), expected);
+    assert_eq!(
+        emitted(
+            "ptxl_sample_2d_array_ro_f32_grad",
+            &Vec::from_iter(words.chunks(1))
+        ),
+        expected
+    );
+}
+
+#[test]
+fn the_emitter_accepts_every_plain_name() {
+    for (name, builtin) in plain::BUILTINS.iter() {
+        let words = vec![&[Operand::Immediate(2)][..]; builtin.argument_bytes().len()];
+        let code = emitted(&format!("ptxl_{name}"), &words);
+        assert!(
+            code.is_ok_and(|code| builtin.result_bytes() == 0 || code.contains("%r")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn constants_must_be_constant_and_defined() {
+    let (x, nine) = (&[Operand::from("%x")][..], &[Operand::Immediate(9)][..]);
+    for (symbol, words, message) in [
+        (
+            "ptxl_sample_1d_ro_f32_offset",
+            &[x, x][..],
+            "the texel offset must be a constant",
+        ),
+        (
+            "ptxl_sample_2d_ro_f32_compare",
+            &[x, x, x, nine],
+            "9 is not a defined comparison",
+        ),
+        (
+            "ptxl_barrier",
+            &[x, nine],
+            "9 is not a defined memory scope",
+        ),
+    ] {
+        assert_eq!(emitted(symbol, words).unwrap_err().to_string(), message);
     }
 }
