@@ -28,7 +28,7 @@ fn combinations<T: Copy>(axes: impl Iterator<Item = Vec<T>>) -> Vec<Vec<T>> {
     })
 }
 
-/// The weighted sum of `terms`, widened by `tolerance` of the largest magnitude among them.
+/// The weighted sum of `terms`. `tolerance` gets each component and its largest magnitude.
 pub(crate) fn blend(terms: &[(Colour, f64)], tolerance: impl Fn(usize, f64) -> f64) -> Colour {
     array::from_fn(|component| {
         let (mut low, mut high, mut largest) = (0.0, 0.0, 0f64);
@@ -106,28 +106,17 @@ impl Point<'_> {
         // Moving a coordinate by `slack` moves the result by at most twice as much of a texel.
         let drift: f64 = self.axes.iter().map(|position| 2.0 * position.slack).sum();
         blend(&terms, |component, largest| {
-            self.image.filter_tolerance(precision, component, largest) + drift * largest
+            let field = self.image.layout.source(component);
+            let step = field.map_or(0.0, |field| field.encoding.step(field.bits, largest));
+            match precision {
+                Precision::Hardware => (largest / 128.0).max(step) + drift * largest,
+                Precision::Float => float_tolerance(largest) + drift * largest,
+            }
         })
     }
 }
 
-impl Image {
-    /// How far a filtered component may be from the exact mean of texels as large as `largest`.
-    pub(crate) fn filter_tolerance(
-        &self,
-        precision: Precision,
-        component: usize,
-        largest: f64,
-    ) -> f64 {
-        match precision {
-            Precision::Hardware => {
-                let field = self.layout.source(component);
-                let step = field.map_or(0.0, |field| field.encoding.step(field.bits, largest));
-                (largest / 128.0).max(step)
-            }
-            Precision::Float => {
-                (8.0 * f64::from(f32::EPSILON) * largest).max(f32::MIN_POSITIVE.into())
-            }
-        }
-    }
+/// How far a weighted mean of floats as large as `largest` may be off through rounding alone.
+pub(crate) fn float_tolerance(largest: f64) -> f64 {
+    (8.0 * f64::from(f32::EPSILON) * largest).max(f32::MIN_POSITIVE.into())
 }

@@ -29,6 +29,7 @@ mod image;
 mod layout;
 mod lod;
 mod read;
+mod sampling;
 mod write;
 
 pub use expect::{Expected, Word};

@@ -1,9 +1,9 @@
-//! Levels of detail, as the OpenGL specification computes them. OpenCL's mipmap extension leaves
-//! the formulas open.
+//! Levels of detail and anisotropic footprints, by the ideal formulas of OpenGL and Vulkan.
+//! OpenCL's mipmap extension leaves them open.
 
-/// How far, in levels, a level of detail computed from gradients may be from the ideal one.
-/// OpenGL allows any estimate between the largest gradient component and the sum of them.
-const GRADIENT_SLACK: f64 = 0.5;
+/// The relative error that the length of a gradient may have, after the float arithmetic that
+/// leads to it.
+const LENGTH_ERROR: f64 = 1e-4;
 
 /// The levels of detail that a read may use.
 #[derive(Clone, Copy)]
@@ -31,6 +31,12 @@ impl LodRange {
         (low - 0.5).ceil() as u32..=(high + 0.5).floor() as u32
     }
 
+    /// The levels that a linear mip filter may blend.
+    pub fn touched(self, levels: u32) -> std::ops::RangeInclusive<u32> {
+        let (low, high) = self.clamped(levels);
+        low.floor() as u32..=high.ceil() as u32
+    }
+
     /// The ends of the range and the whole levels between: a linear mip filter has its extremes
     /// there.
     pub fn corners(self, levels: u32) -> impl Iterator<Item = f64> {
@@ -40,31 +46,35 @@ impl LodRange {
     }
 }
 
-/// What a pair of gradients covers.
+/// The samples that a pair of gradients asks for.
 pub(crate) struct Footprint {
     pub lods: LodRange,
-    /// For an anisotropic read, the gradient that its samples are spread along, in texels of
-    /// level 0.
-    pub line: Option<[f64; 3]>,
+    /// How far each sample is from the coordinate, in texels of level 0.
+    pub samples: Vec<[f64; 3]>,
 }
 
 impl Footprint {
-    /// `gradients` are in texels of level 0; `anisotropy` is the most samples allowed.
-    pub fn of(gradients: [[f64; 3]; 2], anisotropy: u32) -> Self {
-        let length = |gradient: [f64; 3]| gradient.iter().map(|c| c * c).sum::<f64>().sqrt();
-        let [short, long] = match gradients {
-            [x, y] if length(x) <= length(y) => [x, y],
-            [x, y] => [y, x],
+    /// Every footprint that rounding allows. `gradients` are in texels of level 0, and
+    /// `anisotropy` is the most samples to take.
+    pub fn all(gradients @ [x, y]: [[f64; 3]; 2], anisotropy: u32) -> Vec<Self> {
+        let lengths = gradients.map(|it| it.iter().map(|c| c * c).sum::<f64>().sqrt());
+        let (long, short) = (lengths[0].max(lengths[1]), lengths[0].min(lengths[1]));
+        let count = |error: f64| ((long / short * error).ceil() as u32).clamp(1, anisotropy);
+        let along = |line: [f64; 3], count: u32| {
+            let part = |sample: u32| f64::from(sample) / f64::from(count + 1) - 0.5;
+            Self {
+                lods: LodRange::around((long / f64::from(count)).log2(), 2.0 * LENGTH_ERROR),
+                samples: (1..=count)
+                    .map(|sample| line.map(|c| c * part(sample)))
+                    .collect(),
+            }
         };
-        let mut lods = LodRange::around(length(long).log2(), GRADIENT_SLACK);
-        if anisotropy > 1 {
-            // Any number of samples up to the ratio is allowed, each on a finer level.
-            let finest = length(short).max(length(long) / f64::from(anisotropy));
-            lods.low = finest.log2() - 2.0 * GRADIENT_SLACK;
-        }
-        Self {
-            lods,
-            line: (anisotropy > 1).then_some(long),
-        }
+        let counts = count(1.0 - LENGTH_ERROR)..=count(1.0 + LENGTH_ERROR);
+        [x, y]
+            .into_iter()
+            .zip(lengths)
+            .filter(|&(_, length)| length >= long * (1.0 - LENGTH_ERROR))
+            .flat_map(|(line, _)| counts.clone().map(move |count| along(line, count)))
+            .collect()
     }
 }

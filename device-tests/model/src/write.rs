@@ -17,6 +17,8 @@ pub struct Write {
     pub place: Place,
     /// The bits of the float or integer components. A half colour is widened to floats.
     pub colour: [u32; 4],
+    /// Whether the colour was given as halves, whose NaNs need not keep their payloads.
+    pub from_halves: bool,
 }
 
 /// A texel that is not what the writes should have left.
@@ -44,7 +46,7 @@ impl fmt::Display for WrongTexel {
             "texel {index} of level {level} went from {before:#x} to {after:#x}"
         )?;
         match self.write {
-            Some(Write { place, colour }) => {
+            Some(Write { place, colour, .. }) => {
                 write!(f, " on writing {:?} to {place:?}", colour.map(Word))
             }
             None => f.write_str(", but nothing wrote to it"),
@@ -52,12 +54,13 @@ impl fmt::Display for WrongTexel {
     }
 }
 
-fn may_store(field: Field, colour: [u32; 4], texel: u128) -> bool {
-    let (word, code) = (colour[field.component], field.extract(texel));
-    if field.encoding == Encoding::Half && f32::from_bits(word).is_nan() {
-        return f16::from_bits(code as u16).is_nan();
+fn may_store(field: Field, write: Write, texel: u128) -> bool {
+    let (word, code) = (write.colour[field.component], field.extract(texel));
+    match (field.encoding, f32::from_bits(word).is_nan()) {
+        (Encoding::Half, true) => f16::from_bits(code as u16).is_nan(),
+        (Encoding::Float, true) if write.from_halves => f32::from_bits(code).is_nan(),
+        (encoding, _) => encoding.encode(word, field.bits).contains(&code),
     }
-    field.encoding.encode(word, field.bits).contains(&code)
 }
 
 impl Image {
@@ -75,7 +78,7 @@ impl Image {
                 let write = written.get(&(level, index)).copied();
                 let right = write.map_or(before == after, |write| {
                     let mut fields = self.layout.fields.iter();
-                    fields.all(|&field| may_store(field, write.colour, after))
+                    fields.all(|&field| may_store(field, write, after))
                 });
                 if !right {
                     return Err(Box::new(WrongTexel {

@@ -169,7 +169,7 @@ fn levels_follow_the_level_of_detail_and_the_gradients() {
     assert_red(&image, read("LINEAR", Lod::Level(1.25)), 2.25, 0.05);
     assert_red(&image, read("LINEAR", Lod::Level(9.0)), 3.0, 0.05);
     let two_texels = Lod::Gradients([[0.1, 0.0, 0.0], [-0.5, 0.0, 0.0]]);
-    assert_red(&image, read("LINEAR", two_texels), 2.0, 0.6);
+    assert_red(&image, read("LINEAR", two_texels), 2.0, 0.05);
 }
 
 #[test]
@@ -204,6 +204,7 @@ fn writes_saturate_and_round_to_even() {
         let write = [Write {
             place,
             colour: [value; 4],
+            from_halves: false,
         }];
         before.check_writes(&write, &texel(format, stored)).unwrap();
         let mut one_less = stored.to_vec();
@@ -218,5 +219,26 @@ fn writes_saturate_and_round_to_even() {
             before.check_writes(&[], &texel(format, stored)).is_err(),
             "{format}"
         );
+    }
+}
+
+#[test]
+fn anisotropic_reads_keep_the_detail_across_the_longer_gradient() {
+    let shape = Shape {
+        levels: 2,
+        ..shape(ImageKind::D2, "R/FLOAT", [2, 2, 1])
+    };
+    let stripes = floats(shape, &[&[1.0, 1.0, 3.0, 3.0], &[2.0]]);
+    let lod = Lod::Gradients([[2.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    let read = Read {
+        lod,
+        ..sample(
+            "CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_ANISOTROPIC",
+            [1.0, 0.5, 0.0],
+        )
+    };
+    for (ratio, red) in [(1, 2.0), (2, 1.0)] {
+        let sampler = read.sampler.map(|sampler| sampler.with_ratio(ratio));
+        assert_red(&stripes, Read { sampler, ..read }, red, 0.05);
     }
 }

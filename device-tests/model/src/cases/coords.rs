@@ -92,17 +92,28 @@ fn per_axis<T: Default>(shape: &Shape, mut value: impl FnMut(usize) -> T) -> [T;
     })
 }
 
+fn texel(rng: &mut Rng, shape: &Shape, level: u32, reach: Reach) -> ([i32; 3], i32) {
+    let extent = shape.extent(level.min(shape.levels - 1));
+    let mut index_if = |used, size| if used { index(rng, size, reach) } else { 0 };
+    let at = array::from_fn(|axis| index_if(axis < shape.kind.dimensions(), extent[axis]));
+    (
+        at,
+        index_if(
+            shape.kind.is_array() || shape.kind.is_cube(),
+            shape.slices(),
+        ),
+    )
+}
+
 /// An integer coordinate for a level of the image.
 pub fn int_coord(rng: &mut Rng, shape: &Shape, level: u32, reach: Reach) -> Coord {
-    let at = per_axis(shape, |axis| index(rng, shape.extent(level)[axis], reach));
-    Coord::Int(
-        at,
-        if shape.kind.is_array() {
-            index(rng, shape.layers, reach)
-        } else {
-            0
-        },
-    )
+    let (at, slice) = texel(rng, shape, level, reach);
+    Coord::Int(at, slice)
+}
+
+/// The index of a mip level, which the image may lack unless `reach` is inside.
+pub fn level(rng: &mut Rng, shape: &Shape, reach: Reach) -> i32 {
+    index(rng, shape.levels, reach)
 }
 
 /// A float coordinate, or a direction for a cube.
@@ -153,42 +164,17 @@ pub fn gradients(rng: &mut Rng, shape: &Shape, normalized: bool, at: Coord) -> L
     }))
 }
 
-/// `count` writes to the first `levels` levels, of which no two hit the same texel. Those that
-/// miss the image do so along any axis, by the layer, or, if `levels` is above 1, by the level.
-pub fn writes(rng: &mut Rng, shape: &Shape, levels: u32, count: usize) -> Vec<Write> {
-    let mut writes: Vec<Write> = Vec::with_capacity(count);
-    while writes.len() < count {
-        let reach = pick(
-            rng,
-            &[Reach::Inside, Reach::Inside, Reach::Near, Reach::Far],
-        );
-        let level = if levels > 1 {
-            index(rng, levels, reach) as u32
-        } else {
-            0
-        };
-        let extent = shape.extent(level.min(levels - 1));
-        let layered = shape.kind.is_array() || shape.kind.is_cube();
-        let slice = if layered {
-            index(rng, shape.slices(), reach).into()
-        } else {
-            0
-        };
-        let at = array::from_fn(|axis| {
-            let used = axis < shape.kind.dimensions();
-            if used {
-                index(rng, extent[axis], reach).into()
-            } else {
-                0
-            }
-        });
-        let place = Place { level, slice, at };
-        if shape.index(place).is_none() || writes.iter().all(|write| write.place != place) {
-            writes.push(Write {
-                place,
-                colour: colour(rng, shape),
-            });
-        }
+/// A write to a level, which misses the image along any axis or by its layer as `reach` allows.
+pub fn write(rng: &mut Rng, shape: &Shape, level: u32, reach: Reach) -> Write {
+    let (at, slice) = texel(rng, shape, level, reach);
+    let place = Place {
+        level,
+        slice: slice.into(),
+        at: at.map(i64::from),
+    };
+    Write {
+        place,
+        colour: colour(rng, shape),
+        from_halves: false,
     }
-    writes
 }

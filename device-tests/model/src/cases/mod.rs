@@ -3,8 +3,8 @@
 mod coords;
 mod texels;
 
-pub use coords::{Reach, float_coord, gradients, int_coord, level_of_detail, writes};
-pub use texels::{Fill, colour, image};
+pub use coords::{Reach, float_coord, gradients, int_coord, level, level_of_detail, write};
+pub use texels::{Fill, colour, image, reference};
 
 fn pick<T: Copy>(rng: &mut fastrand::Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())]

@@ -122,3 +122,12 @@ pub fn colour(rng: &mut Rng, shape: &Shape) -> [u32; 4] {
     let layout = Layout::of(shape.format);
     array::from_fn(|index| component(rng, layout.source(index).unwrap_or(layout.fields[0])))
 }
+
+/// A depth to compare with: on or next to the first channel of one of the image's texels.
+pub fn reference(rng: &mut Rng, image: &Image) -> f32 {
+    let field = image.layout.fields[0];
+    let code = field.extract(image.raw(0, rng.usize(..image.shape().texels(0))));
+    let depth = f32::from_bits(field.encoding.decode(code, field.bits));
+    let near = pick(rng, &[depth, depth, depth.next_up(), depth.next_down()]);
+    if rng.u8(..16) == 0 { f32::NAN } else { near }
+}

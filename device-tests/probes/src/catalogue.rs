@@ -1,0 +1,282 @@
+//! Which formats, storages and probes each kind of image has.
+
+use ptx_defines::{ChannelOrder, Format, ImageKind, NumericClass, Storage};
+use ptx_image_model::Shape;
+use ptx_lower::{Channel, Comparison, ImageProperty};
+use ptx_sampler::{AddressMode, Filter, MipFilter, Sampler};
+
+use crate::probe::{Mip, Probe, Verb};
+
+const CHANNELS: [Channel; 4] = [Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha];
+const COMPARISONS: [Comparison; 8] = {
+    use Comparison::*;
+    [
+        Less,
+        LessEqual,
+        Equal,
+        NotEqual,
+        Greater,
+        GreaterEqual,
+        Never,
+        Always,
+    ]
+};
+
+/// Every format that images of `kind` can have.
+pub fn formats(kind: ImageKind) -> impl Iterator<Item = Format> {
+    Format::all().filter(move |format| format.is_depth() || !kind.is_depth())
+}
+
+/// Every storage that images of `kind` can have.
+pub fn storages(kind: ImageKind) -> &'static [Storage] {
+    match kind {
+        ImageKind::D1Buffer => &[Storage::Pitched],
+        ImageKind::D2 => &[Storage::Array, Storage::Pitched],
+        _ => &[Storage::Array],
+    }
+}
+
+/// Every storage that can hold an image of this shape: mip levels need a CUDA array.
+pub fn storages_of(shape: &Shape) -> impl Iterator<Item = Storage> {
+    let holds = |&storage: &Storage| storage == Storage::Array || shape.levels == 1;
+    storages(shape.kind).iter().copied().filter(holds)
+}
+
+/// The shape nearest to these sizes that images of `kind` can have.
+pub fn shape(kind: ImageKind, format: Format, size: [u32; 3], layers: u32, levels: u32) -> Shape {
+    let size = std::array::from_fn(|axis| match axis < kind.dimensions() {
+        true => size[if kind.is_cube() { 0 } else { axis }],
+        false => 1,
+    });
+    let longest = size.into_iter().fold(1, u32::max);
+    let most_levels = if kind == ImageKind::D1Buffer {
+        1
+    } else {
+        longest.ilog2() + 1
+    };
+    let layers = if kind.is_array() { layers } else { 1 };
+    Shape {
+        kind,
+        format,
+        size,
+        layers,
+        levels: levels.min(most_levels),
+    }
+}
+
+/// Each address mode, normalized and not, nearest and linear.
+fn samplers() -> Vec<Sampler> {
+    let plain = |sampler: &Sampler| {
+        sampler.mip() == MipFilter::Nearest && sampler.filter() != Filter::Anisotropic
+    };
+    Sampler::all().filter(plain).collect()
+}
+
+fn anisotropic_samplers() -> [Sampler; 3] {
+    let normalized = Sampler::new()
+        .with_normalized(true)
+        .with_filter(Filter::Anisotropic);
+    [
+        normalized.with_address(AddressMode::Repeat).with_ratio(2),
+        normalized
+            .with_address(AddressMode::Clamp)
+            .with_mip(MipFilter::Linear),
+        Sampler::new()
+            .with_address(AddressMode::ClampToEdge)
+            .with_filter(Filter::Linear)
+            .with_mip(MipFilter::Anisotropic)
+            .with_ratio(5),
+    ]
+}
+
+fn queries(kind: ImageKind) -> impl Iterator<Item = Probe> {
+    [
+        (ImageProperty::Width, true),
+        (ImageProperty::Height, kind.dimensions() >= 2),
+        (ImageProperty::Depth, kind.dimensions() == 3),
+        (ImageProperty::ArraySize, kind.is_array()),
+        (ImageProperty::MipLevels, kind != ImageKind::D1Buffer),
+        (ImageProperty::ChannelOrder, true),
+        (ImageProperty::ChannelType, true),
+    ]
+    .into_iter()
+    .filter_map(|(property, exists)| exists.then_some(Probe::new(Verb::Query(property))))
+}
+
+/// The reads and writes that take no sampler.
+fn unsampled(kind: ImageKind, halves: &[bool]) -> Vec<Probe> {
+    let mips = if kind == ImageKind::D1Buffer {
+        &[Mip::Base][..]
+    } else {
+        &[Mip::Base, Mip::Level]
+    };
+    let mut probes = Vec::new();
+    for verb in [Verb::Fetch, Verb::Write] {
+        for read_write in [false, true] {
+            for &half in halves {
+                let form = Probe {
+                    read_write,
+                    half,
+                    ..Probe::new(verb)
+                };
+                probes.extend(mips.iter().map(|&mip| Probe { mip, ..form }));
+            }
+        }
+    }
+    probes
+}
+
+/// The reads that take a sampler.
+fn sampled(kind: ImageKind, format: Format, halves: &[bool]) -> Vec<Probe> {
+    let (fetch, sample) = (Probe::new(Verb::Fetch), Probe::new(Verb::Sample));
+    let plain = samplers();
+    let linear: Vec<_> = plain
+        .iter()
+        .copied()
+        .filter(|s| s.filter() == Filter::Linear)
+        .collect();
+    let mip_linear: Vec<_> = plain
+        .iter()
+        .map(|s| s.with_mip(MipFilter::Linear))
+        .collect();
+    let mipped = [&plain[..], &mip_linear, &anisotropic_samplers()].concat();
+    // Integer coordinates must ignore the filter and the normalized flag.
+    let integer = [
+        &plain[..AddressMode::ALL.len()],
+        &linear[linear.len() - 2..],
+    ]
+    .concat();
+    let filters = format.class() == NumericClass::Float;
+    let compares = filters && matches!(format.order(), ChannelOrder::Depth | ChannelOrder::Rg);
+    let flat = !kind.is_cube();
+
+    let mut probes = Vec::new();
+    let mut add = |exists: bool, form: Probe, samplers: &[Sampler]| {
+        let with = |&sampler: &Sampler| Probe {
+            sampler: Some(sampler),
+            ..form
+        };
+        probes.extend(samplers.iter().filter(|_| exists).map(with));
+    };
+    add(flat, fetch, &integer);
+    add(
+        flat,
+        Probe {
+            offset: true,
+            ..fetch
+        },
+        &integer,
+    );
+    add(
+        flat,
+        Probe {
+            mip: Mip::Level,
+            ..fetch
+        },
+        &integer,
+    );
+    add(
+        true,
+        sample,
+        &[&plain[..], &anisotropic_samplers()[..1]].concat(),
+    );
+    add(
+        flat,
+        Probe {
+            offset: true,
+            ..sample
+        },
+        &plain,
+    );
+    add(
+        true,
+        Probe {
+            read_write: true,
+            ..sample
+        },
+        &plain,
+    );
+    add(
+        halves.contains(&true),
+        Probe {
+            half: true,
+            ..sample
+        },
+        &plain,
+    );
+    add(
+        filters,
+        Probe {
+            precise: true,
+            ..sample
+        },
+        &linear,
+    );
+    for mip in [Mip::Lod, Mip::Gradients] {
+        add(true, Probe { mip, ..sample }, &mipped);
+        add(
+            flat,
+            Probe {
+                mip,
+                offset: true,
+                ..sample
+            },
+            &mip_linear[mip_linear.len() - 5..],
+        );
+        add(
+            filters,
+            Probe {
+                mip,
+                precise: true,
+                ..sample
+            },
+            &mipped[mipped.len() - 8..],
+        );
+    }
+    for (index, &sampler) in plain.iter().enumerate() {
+        let offset = flat && index % 3 == 0;
+        let channel = CHANNELS[if kind.is_depth() {
+            0
+        } else {
+            index % CHANNELS.len()
+        }];
+        let gather = Probe {
+            offset,
+            ..Probe::new(Verb::Gather(channel))
+        };
+        add(kind.dimensions() == 2, gather, &[sampler]);
+        for (mip, shift) in [(Mip::Base, 0), (Mip::Lod, 1)] {
+            let verb = Verb::Compare(COMPARISONS[(index + shift) % COMPARISONS.len()]);
+            add(
+                compares,
+                Probe {
+                    offset,
+                    mip,
+                    ..Probe::new(verb)
+                },
+                &[sampler],
+            );
+        }
+        let verb = Verb::Compare(Comparison::LessEqual);
+        add(compares, Probe::new(verb), &[sampler]);
+    }
+    probes
+}
+
+impl Probe {
+    /// Every probe of images of this kind and format.
+    pub fn all(kind: ImageKind, format: Format) -> Vec<Self> {
+        let has_halves = format.class() == NumericClass::Float && !kind.is_depth();
+        let halves = if has_halves {
+            &[false, true][..]
+        } else {
+            &[false]
+        };
+        let mut probes = unsampled(kind, halves);
+        probes.extend(queries(kind));
+        if kind != ImageKind::D1Buffer {
+            probes.extend(sampled(kind, format, halves));
+        }
+        probes
+    }
+}
