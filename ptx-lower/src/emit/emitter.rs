@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::builder::Builder;
+use super::ptx::starts_identifier;
 use super::{Code, Definition, EmitError, Helper, Operation, Target, lower};
 
 /// How linear filters are computed.
@@ -74,6 +75,13 @@ impl Emitter {
 
     /// The code for one operation.
     pub fn lower<'a>(&self, operation: impl Into<Operation<'a>>) -> Result<Code, EmitError> {
+        if let Some(prefix) = self
+            .helper_prefix
+            .as_ref()
+            .filter(|p| !starts_identifier(p))
+        {
+            return Err(EmitError::InvalidName(prefix.clone()));
+        }
         let mut builder = Builder::new(self);
         lower::operation(&mut builder, &operation.into())?;
         Ok(builder.finish())

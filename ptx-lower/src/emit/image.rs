@@ -46,6 +46,8 @@ pub struct Image<'a> {
     /// The preferred path for unfiltered reads. Only a read-only image that is
     /// known to be pitched has a choice; `None` leaves it to the emitter.
     pub path: Option<AccessPath>,
+    /// See [`Image::assume_plain`].
+    pub is_plain: bool,
 }
 
 impl<'a> Image<'a> {
@@ -56,6 +58,7 @@ impl<'a> Image<'a> {
             facts: None,
             access: Access::ReadOnly,
             path: None,
+            is_plain: false,
         }
     }
 
@@ -72,6 +75,18 @@ impl<'a> Image<'a> {
     pub const fn read_write(self) -> Self {
         Self {
             access: Access::ReadWrite,
+            ..self
+        }
+    }
+
+    /// Promises that [`IsPlain`](crate::IsPlain) gives 1.
+    ///
+    /// A generic nearest read then has no branch, so that ptxas can overlap it with
+    /// its neighbours. A broken promise gives wrong values, and never a fault.
+    #[must_use]
+    pub const fn assume_plain(self) -> Self {
+        Self {
+            is_plain: true,
             ..self
         }
     }

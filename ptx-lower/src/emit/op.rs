@@ -153,6 +153,18 @@ pub struct Dimensions<'a> {
     pub into: Texel<'a>,
 }
 
+/// Asks whether code may [`assume_plain`](Image::assume_plain).
+///
+/// The plain formats have the order R, RG, RGBA, BGRA or DEPTH, and a type that is
+/// neither packed nor `SNORM_INT16`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IsPlain<'a> {
+    /// The image.
+    pub image: Image<'a>,
+    /// The register that gets 1 or 0.
+    pub into: Reg<'a>,
+}
+
 /// A fence or a barrier. What is known only at run time takes its strongest form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fence<'a> {
@@ -296,6 +308,7 @@ operations!(
     DepthCompare,
     Query,
     Dimensions,
+    IsPlain,
     Fence,
     WorkItem,
     Unpack,

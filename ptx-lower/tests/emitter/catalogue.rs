@@ -3,8 +3,8 @@
 use ptx_defines::{FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope, NumericClass, Storage};
 use ptx_lower::{
     AccessPath, Channel, Comparison, Coord, DepthCompare, Dimensions, Fence, Gather, Given, Image,
-    ImageProperty, Operand, Operation, Pack, Query, Read, RecordSource, Reg, SamplerSource, Texel,
-    TexelType, Unpack, WorkItem, WorkItemQuery, Write,
+    ImageProperty, IsPlain, Operand, Operation, Pack, Query, Read, RecordSource, Reg,
+    SamplerSource, Texel, TexelType, Unpack, WorkItem, WorkItemQuery, Write,
 };
 use ptx_sampler::{AddressMode, Filter, MipFilter, Sampler};
 
@@ -309,6 +309,7 @@ pub fn questions() -> List {
             high: Some("%i1"),
         },
     ] {
+        list.push(IsPlain { image, into }.into());
         use ImageProperty::*;
         for property in [
             Width,

@@ -3,8 +3,8 @@
 use ptx_defines::record::{RecordField, TextureSlot};
 use ptx_defines::{Access, FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope, Storage};
 use ptx_lower::{
-    AccessPath, Code, Coord, EmitError, Emitter, Fence, Given, Image, Operation, Read,
-    SamplerSource, Target, TargetError, Texel, TexelType, Unpack, Write,
+    AccessPath, Code, Coord, EmitError, Emitter, Fence, Given, Image, IsPlain, Operation, Read,
+    Reg, SamplerSource, Target, TargetError, Texel, TexelType, Unpack, Write,
 };
 
 fn lower<'a>(operation: impl Into<Operation<'a>>) -> Result<Code, EmitError> {
@@ -222,6 +222,35 @@ fn the_path_and_the_fields_are_reported() {
         }),
         by_surface
     );
+}
+
+#[test]
+fn a_plain_generic_read_has_no_branch_and_no_helper() {
+    let image = Image::generic("%image");
+    let emitter = Emitter::new(Target::SM_90).sharing_helpers("shared_");
+    let [any, plain] = [image, image.assume_plain()].map(|image| {
+        emitter
+            .lower(Read {
+                image,
+                ..plain_read()
+            })
+            .unwrap()
+    });
+    assert_eq!(any.helpers().count(), 1);
+    assert_eq!(plain.helpers().count(), 0);
+    assert!(!plain.to_string().contains("bra"), "{plain}");
+
+    let is_plain = |format: &Format| {
+        let image = Image::known(*format, Storage::Array, "%image");
+        let code = lower(IsPlain {
+            image,
+            into: Reg::B32("%p"),
+        })
+        .unwrap();
+        instructions(&code) == ["mov.b32 %p, 1;"]
+    };
+    // Eleven types each of R, RG and RGBA, four of BGRA and two of DEPTH.
+    assert_eq!(Format::all().filter(is_plain).count(), 39);
 }
 
 #[test]

@@ -58,6 +58,10 @@ fn nearest_reads() {
         "read_rx_with_border",
         read(known("Rx/FLOAT", Storage::Pitched), "CLK_ADDRESS_CLAMP", at),
     );
+    check(
+        "read_generic_plain",
+        read(Image::generic("%image").assume_plain(), edge, at),
+    );
     check("read_generic", read(Image::generic("%image"), edge, at));
 }
 

@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::helper::Job;
 use super::ptx::{Call, Class, Guard, Instruction, Names, Statement, Temp, Value, Vector};
-use super::{AccessPath, Code, EmitError, Emitter, Helper};
+use super::{AccessPath, Code, Emitter, Helper};
 
 /// The predicate that always holds.
 pub const TRUE: Value = Value::Imm(1);
@@ -104,15 +104,12 @@ impl<'e> Builder<'e> {
     }
 
     /// Calls a helper. One that returns nothing gives zeros.
-    pub(super) fn call(
-        &mut self,
-        job: Job,
-        arguments: Vec<Value>,
-    ) -> Result<[Value; 4], EmitError> {
+    pub(super) fn call(&mut self, job: Job, arguments: Vec<Value>) -> [Value; 4] {
         let helper = Helper(job);
         self.helper = Some(helper);
         let prefix = self.emitter.helper_prefix.as_deref().unwrap_or("");
-        let function = self.name(&format!("{prefix}{helper}"))?;
+        let function = self.names.add(&format!("{prefix}{helper}"));
+        let function = function.expect("the prefix was checked");
         let results = job.returns_texel().then(|| self.temps());
         let into = results.map_or_else(Vector::new, Vector::from);
         self.push(Instruction::Call(Call {
@@ -120,7 +117,7 @@ impl<'e> Builder<'e> {
             arguments,
             into,
         }));
-        Ok(results.unwrap_or([ZERO; 4]))
+        results.unwrap_or([ZERO; 4])
     }
 
     /// Drops the statements whose results nothing needs.

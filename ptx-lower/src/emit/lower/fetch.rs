@@ -1,11 +1,11 @@
 //! Reads one texel at an integer place.
 
 use ptx_defines::record::{RecordField, TextureSlot};
-use ptx_defines::{ChannelOrder, Format, NumericClass};
+use ptx_defines::{ChannelOrder, NumericClass};
 
 use super::format::{TexelFormat, has_coverage};
 use super::view::{Place, View};
-use super::{Quad, Result, decode, memory};
+use super::{Quad, decode, memory};
 use crate::emit::AccessPath;
 use crate::emit::builder::{Builder, FALSE, ZERO};
 use crate::emit::helper::Job;
@@ -25,23 +25,20 @@ pub fn stored(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
 }
 
 /// Red, green, blue and alpha at a place.
-pub fn colour(b: &mut Builder<'_>, view: &View, place: &Place) -> Result<Quad> {
+pub fn colour(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
     let format = &view.format;
     let Some([order, channel_type]) = format.registers().filter(|_| view.fetches) else {
         let stored = stored(b, view, place);
-        return Ok(format.swizzle(b, stored));
+        return format.swizzle(b, stored);
     };
-    // Most images need no more than `tex` gives, which fills missing channels with zeros.
-    let lanes @ [red, green, blue, alpha] = lanes(b, view, place);
-    let has_alpha = b.test(format.order, |format| format.order() == ChannelOrder::Rgba);
-    let alpha = b.select(has_alpha, alpha, format.one());
-    let rare_order = b.test(format.order, |format| !is_plain(format));
-    let rare_type = b.test(format.channel_type, |format| {
-        !decode::arrives_decoded(format)
-    });
-    let is_rare = b.or(rare_order, rare_type);
-    let mut outcome = Ok(());
-    let colour = b.change_if(is_rare, [red, green, blue, alpha], |b| {
+    let lanes = lanes(b, view, place);
+    let plain = plain_colour(b, format, lanes);
+    let is_rare = if view.is_plain {
+        FALSE
+    } else {
+        is_rare(b, format)
+    };
+    b.change_if(is_rare, plain, |b| {
         let inside = view.contains(b, place);
         if !b.shares_helpers() {
             return convert(b, format, lanes, inside);
@@ -49,12 +46,26 @@ pub fn colour(b: &mut Builder<'_>, view: &View, place: &Place) -> Result<Quad> {
         let mut arguments = vec![order, channel_type, b.select(inside, 1, ZERO)];
         arguments.extend(lanes);
         b.call(Job::Convert(format.class), arguments)
-            .unwrap_or_else(|error| {
-                outcome = Err(error);
-                lanes
-            })
+    })
+}
+
+/// Whether the format is not a plain one, which `plain_colour` handles.
+pub fn is_rare(b: &mut Builder<'_>, format: &TexelFormat) -> Value {
+    use ChannelOrder::{Bgra, Depth, R, Rg, Rgba};
+    let by_order = b.test(format.order, |f| {
+        !matches!(f.order(), R | Rg | Rgba | Bgra | Depth)
     });
-    outcome.map(|()| colour)
+    let by_type = b.test(format.channel_type, |f| !decode::arrives_decoded(f));
+    b.or(by_order, by_type)
+}
+
+/// Most images need little more than `tex` gives, which fills missing channels with zeros.
+fn plain_colour(b: &mut Builder<'_>, format: &TexelFormat, [c0, c1, c2, c3]: Quad) -> Quad {
+    let [is_rgba, is_bgra] = [ChannelOrder::Rgba, ChannelOrder::Bgra]
+        .map(|order| b.test(format.order, |format| format.order() == order));
+    let has_alpha = b.or(is_rgba, is_bgra);
+    let (red, blue) = (b.select(is_bgra, c2, c0), b.select(is_bgra, c0, c2));
+    [red, c1, blue, b.select(has_alpha, c3, format.one())]
 }
 
 /// Red, green, blue and alpha, from what the fetch object returned.
@@ -78,11 +89,6 @@ pub fn with_coverage(
         stored[3] = b.select(wanted, coverage, stored[3]);
     }
     stored
-}
-
-fn is_plain(format: Format) -> bool {
-    use ChannelOrder::{Depth, R, Rg, Rgba};
-    matches!(format.order(), R | Rg | Rgba | Depth)
 }
 
 /// With integer coordinates, `tex` runs at its full rate and gives zeros outside the image.

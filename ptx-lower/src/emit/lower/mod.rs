@@ -48,6 +48,7 @@ pub(super) fn operation(b: &mut Builder<'_>, operation: &Operation<'_>) -> Resul
         Operation::Pack(op) => write::pack(b, op),
         Operation::Query(op) => query::query(b, op),
         Operation::Dimensions(op) => query::dimensions(b, op),
+        Operation::IsPlain(op) => query::is_plain(b, op),
         Operation::Fence(op) => fence::fence(b, op),
         Operation::WorkItem(op) => work_item::work_item(b, op),
     }
@@ -89,7 +90,7 @@ pub(super) fn helper(
                 word,
                 &Location::of_arguments(form, words),
                 None,
-            )?)
+            ))
         }
         Job::Write { form, class } => {
             let view = View::new(b, &image, form.kind, class)?;

@@ -1,12 +1,13 @@
 //! Image queries. They read the record, since `txq` fails to load for most properties.
 
 use ptx_defines::record::RecordField;
+use ptx_defines::{ImageKind, NumericClass};
 
-use super::Result;
-use super::view::Record;
+use super::view::{Record, View};
+use super::{Result, fetch};
 use crate::emit::builder::Builder;
 use crate::emit::ptx::{Op, Value};
-use crate::emit::{Dimensions, ImageProperty, Query};
+use crate::emit::{Dimensions, ImageProperty, IsPlain, Query};
 
 pub fn query(b: &mut Builder<'_>, op: &Query<'_>) -> Result<()> {
     let record = Record::new(b, op.image.record)?;
@@ -35,6 +36,14 @@ pub fn dimensions(b: &mut Builder<'_>, op: &Dimensions<'_>) -> Result<()> {
     let sizes = [RecordField::Width, RecordField::Height, RecordField::Depth];
     let [width, height, depth] = sizes.map(|field| record.field(b, field));
     b.set_texel(&op.into, [width, height, depth, Value::Imm(0)])
+}
+
+pub fn is_plain(b: &mut Builder<'_>, op: &IsPlain<'_>) -> Result<()> {
+    // The float class has every order, and every type that is not plain. Any kind will do.
+    let view = View::new(b, &op.image, ImageKind::D2, NumericClass::Float)?;
+    let is_rare = fetch::is_rare(b, &view.format);
+    let answer = b.select(is_rare, 0, 1);
+    b.set_integer(op.into, answer)
 }
 
 /// The number of cubes that some layers make.

@@ -41,9 +41,9 @@ pub fn read(b: &mut Builder<'_>, op: &Read<'_>) -> Result<()> {
                     coherent,
                 },
                 arguments,
-            )?
+            )
         }
-        None => texel(b, &view, word, &location, None)?,
+        None => texel(b, &view, word, &location, None),
     };
     b.set_texel(&op.into, colour)
 }
@@ -68,7 +68,7 @@ pub fn depth_compare(b: &mut Builder<'_>, op: &DepthCompare<'_>) -> Result<()> {
         reference: b.float(op.reference)?,
         passes_if: op.passes_if,
     };
-    let [share, ..] = texel(b, &view, word, &location, Some(test))?;
+    let [share, ..] = texel(b, &view, word, &location, Some(test));
     b.set(op.into, share)
 }
 
@@ -98,7 +98,7 @@ pub fn gather(b: &mut Builder<'_>, op: &Gather<'_>) -> Result<()> {
     let mut gathered = [ZERO; 4];
     for (result, corner) in gathered.iter_mut().zip([[0, 1], [1, 1], [1, 0], [0, 0]]) {
         let place = reader.place(level, |axis| indices[axis][corner[axis]]);
-        *result = fetch::colour(b, &view, &place)?[op.channel as usize];
+        *result = fetch::colour(b, &view, &place)[op.channel as usize];
     }
     b.set_texel(&op.into, gathered)
 }
@@ -152,7 +152,7 @@ pub fn texel(
     sampler: Value,
     location: &Location,
     test: Option<DepthTest>,
-) -> Result<Quad> {
+) -> Quad {
     let (reader, at, face) = aim(b, view, sampler, location, test);
     let sample = match location.form.mip {
         MipForm::Lod => mip::at_lod(b, &reader, at, location.level()),
@@ -187,11 +187,11 @@ pub fn texel(
             }
         }
     };
-    Ok(if test.is_some() {
+    if test.is_some() {
         sample
     } else {
         view.format.swizzle(b, sample)
-    })
+    }
 }
 
 fn integer_level(b: &mut Builder<'_>, view: &View, location: &Location) -> Level {

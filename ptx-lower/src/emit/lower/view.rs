@@ -122,6 +122,8 @@ pub struct View {
     pub coherent: bool,
     /// Whether unfiltered reads use `tex`.
     pub fetches: bool,
+    /// Whether the caller promises a plain format.
+    pub is_plain: bool,
     pub base_level: Level,
 }
 
@@ -174,6 +176,7 @@ impl View {
             storage,
             coherent,
             fetches: !coherent && !loads,
+            is_plain: image.is_plain,
             base_level,
         })
     }

@@ -33,7 +33,7 @@ pub fn write(b: &mut Builder<'_>, op: &Write<'_>) -> Result<()> {
                 class: view.format.class,
             },
             arguments,
-        )?;
+        );
     } else {
         texel(b, &view, &location, colour);
     }

@@ -14,4 +14,5 @@ pub use instruction::{
     Tex, Vector,
 };
 pub use print::Printed;
+pub(super) use value::starts_identifier;
 pub use value::{Class, Name, Names, Special, Temp, Value};

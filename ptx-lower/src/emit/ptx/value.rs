@@ -83,6 +83,13 @@ impl From<bool> for Value {
     }
 }
 
+/// Whether some text and a letter make a PTX identifier.
+pub(crate) fn starts_identifier(text: &str) -> bool {
+    let follows = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+    let rest = text.strip_prefix('%').unwrap_or(text);
+    rest.bytes().all(follows) && !text.starts_with(|first: char| first.is_ascii_digit())
+}
+
 /// The identifiers that one piece of code uses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Names {
@@ -102,13 +109,14 @@ impl Names {
 
     /// Adds an identifier, unless PTX would not take it for one.
     pub(crate) fn add(&mut self, identifier: &str) -> Option<Name> {
-        let (first, rest) = identifier.as_bytes().split_first()?;
-        let follows = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
-        let starts = first.is_ascii_alphabetic() || (b"_$%".contains(first) && !rest.is_empty());
-        if !starts || !rest.iter().all(follows) {
+        if !starts_identifier(identifier) || matches!(identifier, "" | "_" | "$" | "%") {
             return None;
         }
-        let underscores = rest.iter().take_while(|&&byte| byte == b'_').count();
+        let underscores = identifier
+            .bytes()
+            .skip(1)
+            .take_while(|&byte| byte == b'_')
+            .count();
         self.underscores = self.underscores.max(underscores);
         if self.text.is_empty() {
             self.text.reserve(96);
