@@ -32,5 +32,15 @@ fn main() -> ExitCode {
         let ignored = no_gpu || trial.has_ignored_flag();
         trial.with_ignored_flag(ignored)
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    // Trials of the kind "alone" measure the whole device or process, so nothing runs beside them.
+    let (alone, together): (Vec<_>, _) = trials.partition(|trial| trial.kind() == "alone");
+    let mut arguments = Arguments::from_args();
+    let first = libtest_mimic::run(&arguments, together);
+    arguments.test_threads = Some(1);
+    let second = libtest_mimic::run(&arguments, alone);
+    if first.has_failed() {
+        first.exit_code()
+    } else {
+        second.exit_code()
+    }
 }

@@ -37,6 +37,25 @@ pub(crate) struct LaunchOperands<'a> {
 }
 
 impl<'a> Call<'a> {
+    /// A call with no image, in a three-dimensional launch with no offset.
+    pub fn new(arguments: &'a [&'a [Operand<'a>]], results: &'a [Option<&'a str>]) -> Self {
+        let (offset, dimensions) = ([Operand::Immediate(0); 3], Operand::Immediate(3));
+        let launch = LaunchOperands {
+            offset,
+            dimensions,
+            global_size: None,
+            global_id: None,
+        };
+        Self {
+            image: None,
+            sampler: SamplerSource::None,
+            arguments,
+            results,
+            launch,
+            inside: false,
+        }
+    }
+
     fn word(&self, (argument, word): (usize, usize)) -> Operand<'a> {
         let word = self
             .arguments

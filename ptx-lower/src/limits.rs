@@ -1,0 +1,17 @@
+//! The limits on a module. Each is far above real use, and together they keep the pass under
+//! 2 GB of memory.
+
+/// Bytes of input.
+pub const MODULE_BYTES: usize = 128 << 20;
+/// Tokens of input, not counting punctuation other than `;` and braces, or initialisers.
+pub const TOKENS: usize = 16_000_000;
+/// Blocks within blocks.
+pub const NESTING: usize = 256;
+/// Names that the module declares, counting `%r<100>` as one.
+pub const DECLARATIONS: usize = 2_000_000;
+/// Bytes of output.
+pub const OUTPUT_BYTES: usize = 384 << 20;
+/// Statements that inlining may add to a kernel. Past this, calls stay calls.
+pub const INLINED_STATEMENTS: usize = 200_000;
+/// Calls within calls that are inlined. Deeper ones stay calls.
+pub const INLINE_DEPTH: usize = 16;

@@ -1,0 +1,234 @@
+//! The order of the steps, for a whole module and for one kernel.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::frames::Inline;
+use super::function::Plan;
+use super::names::{Prefix, is_rejected};
+use super::program::{Program, Traits};
+use super::splice::{self, Edits};
+use super::writer::Setting;
+use super::{Lowered, Rewriter};
+use crate::emit::{Emitter, Target};
+use crate::error::{Error, ErrorKind};
+use crate::facts::Facts;
+use crate::manifest::{ArgumentKind, Manifest};
+use crate::report::{KernelReport, Report};
+use crate::syntax::{Span, Symbol};
+
+pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> {
+    let program = &Program::read(ptx)?;
+    let module = &program.module;
+    // Debug sections name the wrapped function and its labels, so it must stay.
+    let inline = if module.has_debug_sections {
+        Inline::Nothing
+    } else {
+        Inline::Wrapped
+    };
+    let signatures: FxHashMap<_, _> = rewriter
+        .signatures
+        .iter()
+        .map(|s| (s.symbol.as_str(), s))
+        .collect();
+    let plan = |index: usize| {
+        Plan::new(
+            program,
+            index,
+            inline,
+            signatures.get(module.functions[index].name).copied(),
+        )
+    };
+    let defined = |is_kernel| {
+        let functions = module.functions.iter().enumerate();
+        functions
+            .filter(move |(_, f)| f.body.is_some() && f.is_kernel == is_kernel)
+            .map(|(index, _)| index)
+    };
+    let mut plans = defined(true).map(plan).collect::<Result<Vec<_>, _>>()?;
+
+    let has_work = program.traits().contains(Traits::CALLS_BUILTIN)
+        || module.symbols.keys().any(|name| is_rejected(name))
+        || plans
+            .iter()
+            .any(|plan| plan.has(ArgumentKind::Local) || plan.takes_constant_pointer(program));
+    if !has_work {
+        let kernels: Vec<_> = plans.iter().map(|plan| plan.describe(program)).collect();
+        let untouched = |kernel: &crate::Kernel| KernelReport {
+            name: kernel.name.clone(),
+            notes: vec!["nothing to lower".to_owned()],
+        };
+        let report = Report {
+            kernels: kernels.iter().map(untouched).collect(),
+        };
+        return Ok(Lowered {
+            ptx: ptx.to_owned(),
+            manifest: Manifest::new(kernels),
+            report,
+        });
+    }
+
+    let inlined = plans
+        .iter()
+        .flat_map(|plan| &plan.frames.list[1..])
+        .map(|frame| frame.function);
+    let gone: FxHashSet<_> = inlined
+        .filter(|&function| program.function(function).mentions == 1)
+        .collect();
+    for function in defined(false).filter(|function| !gone.contains(function)) {
+        plans.push(plan(function)?);
+    }
+    let dropped = gone
+        .iter()
+        .map(|&function| module.functions[function].name)
+        .collect();
+    let setting = setting(rewriter, program, &plans, false)?;
+    let start = if ptx.starts_with('\u{feff}') {
+        '\u{feff}'.len_utf8()
+    } else {
+        0
+    };
+    let whole = Span {
+        start: start as u32,
+        end: ptx.len() as u32,
+    };
+    write(
+        rewriter,
+        &setting,
+        &plans,
+        &Facts::new(),
+        &dropped,
+        &[whole],
+    )
+}
+
+pub(super) fn specialised(
+    rewriter: &Rewriter,
+    ptx: &str,
+    name: &str,
+    facts: &Facts,
+) -> Result<Lowered, Error> {
+    let program = &Program::read(ptx)?;
+    let module = &program.module;
+    let signature = rewriter
+        .signatures
+        .iter()
+        .find(|signature| signature.name == name);
+    let kernel = match module
+        .symbols
+        .get(signature.map_or(name, |signature| &signature.symbol))
+    {
+        Some(&Symbol::Function(index))
+            if module.functions[index].is_kernel && module.functions[index].body.is_some() =>
+        {
+            index
+        }
+        _ => return Err(Error::new(ErrorKind::NoSuchKernel(name.to_owned()))),
+    };
+    let mut plans = vec![Plan::new(program, kernel, Inline::Helpers, signature)?];
+    let mismatch = |cause| {
+        module.error(
+            ErrorKind::Mismatch(cause),
+            module.functions[kernel].name_span,
+        )
+    };
+    facts.check(&plans[0].arguments).map_err(mismatch)?;
+
+    let mut needed = FxHashSet::from_iter([Symbol::Function(kernel)]);
+    let mut pending: Vec<_> = plans[0].frames.references(program).collect();
+    while let Some(symbol) = pending.pop() {
+        if !needed.insert(symbol) {
+            continue;
+        }
+        pending.extend(
+            program
+                .summary(symbol)
+                .references
+                .iter()
+                .map(|&(_, symbol)| symbol),
+        );
+        if let Symbol::Function(index) = symbol
+            && module.functions[index].body.is_some()
+        {
+            plans.push(Plan::new(program, index, Inline::Nothing, None)?);
+        }
+    }
+    let setting = setting(rewriter, program, &plans, true)?;
+    write(
+        rewriter,
+        &setting,
+        &plans,
+        facts,
+        &FxHashSet::default(),
+        &splice::parts_for(&setting, &needed),
+    )
+}
+
+fn setting<'a>(
+    rewriter: &Rewriter,
+    program: &'a Program<'a>,
+    plans: &[Plan<'_>],
+    specialised: bool,
+) -> Result<Setting<'a>, Error> {
+    let module = &program.module;
+    if module.address_size.0 != 64 {
+        return Err(module.unsupported(
+            "32-bit addressing: the module needs `.address_size 64`",
+            module.address_size.1,
+        ));
+    }
+    let mut words = module.targets.iter();
+    let word = words
+        .find(|word| word.of(module.source).starts_with("sm_"))
+        .unwrap_or(&module.targets[0]);
+    let target = word
+        .of(module.source)
+        .parse::<Target>()
+        .map_err(|error| module.unsupported(error.to_string(), *word))?;
+    let prefix = Prefix::absent_from(module.source);
+    let emitter = Emitter::new(target)
+        .filtering(rewriter.filtering)
+        .sharing_helpers(prefix.as_str());
+    let const_to_global = plans
+        .iter()
+        .any(|plan| plan.takes_constant_pointer(program));
+    Ok(Setting {
+        program,
+        prefix,
+        emitter,
+        const_to_global,
+        specialised,
+    })
+}
+
+/// `facts` are about the first plan.
+fn write(
+    rewriter: &Rewriter,
+    setting: &Setting<'_>,
+    plans: &[Plan<'_>],
+    facts: &Facts,
+    dropped: &FxHashSet<&str>,
+    parts: &[Span],
+) -> Result<Lowered, Error> {
+    let (mut edits, mut helpers, mut kernels) = (Edits::default(), BTreeSet::new(), Vec::new());
+    let none = Facts::new();
+    for (plan, facts) in plans
+        .iter()
+        .zip(std::iter::once(facts).chain(std::iter::repeat(&none)))
+    {
+        kernels.extend(plan.write(setting, (rewriter, facts), &mut edits, &mut helpers)?);
+        edits.check_size()?;
+    }
+    splice::header(setting, plans, &helpers, &mut edits)?;
+    splice::declarations(setting, dropped, &mut edits)?;
+    let mut ptx = edits.apply(setting.program.module.source, parts);
+    ptx.truncate(ptx.trim_end_matches(['\0', '\n']).len());
+    ptx.push('\n');
+    let (kernels, reports) = kernels.into_iter().unzip();
+    Ok(Lowered {
+        ptx,
+        manifest: Manifest::new(kernels),
+        report: Report { kernels: reports },
+    })
+}

@@ -1,0 +1,238 @@
+//! Moves values into and out of the registers that stand for `.param` variables.
+
+use std::fmt;
+
+use super::frames::Slot;
+use super::names::Prefix;
+use super::writer::{Writer, put};
+use crate::syntax::{Atom, Body, Instruction, Space, Term, type_bytes};
+
+/// The register for one word of a slot.
+#[derive(Clone, Copy)]
+pub(super) struct SlotWord<'a>(pub &'a Prefix, pub u32);
+
+impl fmt::Display for SlotWord<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("%")?;
+        f.write_str(self.0.as_str())?;
+        f.write_str("w")?;
+        self.1.fmt(f)
+    }
+}
+
+/// `@%p ` or `@!%p `, or nothing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Guard<'a>(Option<(bool, &'a str)>);
+
+impl<'a> Guard<'a> {
+    pub fn of(instruction: &Instruction<'_>, source: &'a str) -> Self {
+        Self(
+            instruction
+                .guard
+                .map(|guard| (guard.negated, guard.span.of(source))),
+        )
+    }
+
+    /// The opposite guard, if there is a guard.
+    pub fn inverse(self) -> Option<Self> {
+        self.0.map(|(negated, name)| Self(Some((!negated, name))))
+    }
+}
+
+impl fmt::Display for Guard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some((negated, name)) => write!(f, "@{}{name} ", if negated { "!" } else { "" }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// One element's place in the slot registers.
+#[derive(Clone, Copy)]
+pub(super) struct Element {
+    /// Its offset from the first slot's start.
+    pub byte: u32,
+    pub bytes: u32,
+    pub signed: bool,
+}
+
+/// Rewrites a `ld.param` or `st.param` of a slot. `None` means that it makes no sense.
+pub(super) fn access(
+    out: &mut Writer<'_>,
+    body: &Body<'_>,
+    instruction: &Instruction<'_>,
+    slot: Slot,
+) -> Option<()> {
+    let is_load = instruction.name() == "ld";
+    let (_, offset) = instruction
+        .address(is_load.into())
+        .filter(|_| !instruction.computed)?;
+    let bytes = type_bytes(instruction.element()).filter(|bytes| matches!(bytes, 1..=8))?;
+    let values = instruction.operand((!is_load).into());
+    let offset = u32::try_from(offset)
+        .ok()
+        .filter(|offset| offset % bytes.min(4) == 0)?;
+    let guard = Guard::of(instruction, out.setting.program.module.source);
+    let (mut byte, signed) = (u64::from(offset), instruction.element().starts_with('s'));
+    for value in values {
+        // A vector register stands for all its components.
+        let register = value.variable().map(|id| body.declaration(id));
+        let text = value.span.of(out.setting.program.module.source);
+        let lanes = register
+            .filter(|_| !text.contains('.'))
+            .and_then(|r| r.bytes.checked_div(type_bytes(r.element)?));
+        let lanes = lanes.unwrap_or(1) as usize;
+        for suffix in if lanes == 1 {
+            &[""]
+        } else {
+            [".x", ".y", ".z", ".w"].get(..lanes)?
+        } {
+            if byte + u64::from(bytes) > slot.bytes.into() {
+                return None;
+            }
+            let element = Element {
+                byte: 4 * slot.first_word + byte as u32,
+                bytes,
+                signed,
+            };
+            let transfer = if is_load { load } else { store };
+            transfer(out, body, guard, (value, suffix), element)?;
+            byte += u64::from(bytes);
+        }
+    }
+    Some(())
+}
+
+/// The size of the register that a term names. A special register has 4 bytes.
+fn register_bytes(body: &Body<'_>, term: &Term) -> Option<u32> {
+    match term.atom {
+        Atom::Variable(id) => {
+            let declaration = body.declaration(id);
+            type_bytes(declaration.element).filter(|_| declaration.space == Space::Register)
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn store(
+    out: &mut Writer<'_>,
+    body: &Body<'_>,
+    guard: Guard<'_>,
+    (value, suffix): (&Term, &str),
+    Element { byte, bytes, .. }: Element,
+) -> Option<()> {
+    let prefix = &out.setting.prefix;
+    let (word, next) = (SlotWord(prefix, byte / 4), SlotWord(prefix, byte / 4 + 1));
+    let text = value.span.of(out.setting.program.module.source);
+    let (position, length) = (byte % 4 * 8, bytes * 8);
+    match (value.atom.bits(bytes), register_bytes(body, value), bytes) {
+        (Some(bits), _, 8) => {
+            put!(
+                out,
+                "{guard}mov.b32 {word}, {}; {guard}mov.b32 {next}, {};",
+                bits as u32,
+                bits >> 32
+            );
+        }
+        (Some(bits), _, 4) => put!(out, "{guard}mov.b32 {word}, {bits};"),
+        (Some(bits), _, _) => put!(
+            out,
+            "{guard}bfi.b32 {word}, {bits}, {word}, {position}, {length};"
+        ),
+        (_, Some(8), 8) => put!(out, "{guard}mov.b64 {{{word}, {next}}}, {text}{suffix};"),
+        (_, Some(8), 4) => put!(out, "{guard}mov.b64 {{{word}, _}}, {text}{suffix};"),
+        (_, Some(4), 4) => put!(out, "{guard}mov.b32 {word}, {text}{suffix};"),
+        (_, Some(held @ 1..=8), 1 | 2) if held >= bytes => {
+            put!(out, "{{ .reg .b32 %{prefix}t;");
+            match held {
+                1 => put!(out, "cvt.u32.u8 %{prefix}t, {text}{suffix};"),
+                2 => put!(
+                    out,
+                    "mov.b32 %{prefix}t, {{{text}{suffix}, {text}{suffix}}};"
+                ),
+                4 => put!(out, "mov.b32 %{prefix}t, {text}{suffix};"),
+                _ => put!(out, "mov.b64 {{%{prefix}t, _}}, {text}{suffix};"),
+            }
+            put!(
+                out,
+                "{guard}bfi.b32 {word}, %{prefix}t, {word}, {position}, {length}; }}"
+            );
+        }
+        _ if value.atom == Atom::Sink => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+pub(super) fn load(
+    out: &mut Writer<'_>,
+    body: &Body<'_>,
+    guard: Guard<'_>,
+    (value, suffix): (&Term, &str),
+    Element {
+        byte,
+        bytes,
+        signed,
+    }: Element,
+) -> Option<()> {
+    let prefix = &out.setting.prefix;
+    let (word, next) = (SlotWord(prefix, byte / 4), SlotWord(prefix, byte / 4 + 1));
+    let text = value.span.of(out.setting.program.module.source);
+    let sign = if signed { 's' } else { 'u' };
+    match (register_bytes(body, value), bytes) {
+        (Some(8), 8) => put!(out, "{guard}mov.b64 {text}{suffix}, {{{word}, {next}}};"),
+        (Some(4), 4) => put!(out, "{guard}mov.b32 {text}{suffix}, {word};"),
+        (Some(held @ 1..=8), _) if held >= bytes => {
+            put!(out, "{{ .reg .b32 %{prefix}t;");
+            put!(
+                out,
+                "bfe.{sign}32 %{prefix}t, {word}, {}, {};",
+                byte % 4 * 8,
+                bytes * 8
+            );
+            match held {
+                1 => put!(out, "{guard}cvt.u8.u32 {text}{suffix}, %{prefix}t; }}"),
+                2 => put!(out, "{guard}mov.b32 {{{text}{suffix}, _}}, %{prefix}t; }}"),
+                4 => put!(out, "{guard}mov.b32 {text}{suffix}, %{prefix}t; }}"),
+                _ => put!(
+                    out,
+                    "{guard}cvt.{sign}64.{sign}32 {text}{suffix}, %{prefix}t; }}"
+                ),
+            }
+        }
+        _ if value.atom == Atom::Sink => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+/// Copies a slot to a variable in memory, or back from it.
+pub(super) fn spill(out: &mut Writer<'_>, slot: Slot, opcode: &str, name: &str, align: u32) {
+    let prefix = &out.setting.prefix;
+    let whole_words = if align >= 4 { slot.bytes / 4 } else { 0 };
+    let is_load = opcode.starts_with("ld");
+    for index in 0..whole_words {
+        let word = SlotWord(prefix, slot.first_word + index);
+        if is_load {
+            put!(out, "{opcode}.b32 {word}, [{name}+{}];", 4 * index);
+        } else {
+            put!(out, "{opcode}.b32 [{name}+{}], {word};", 4 * index);
+        }
+    }
+    for byte in 4 * whole_words..slot.bytes {
+        let (word, position) = (SlotWord(prefix, slot.first_word + byte / 4), byte % 4 * 8);
+        put!(out, "{{ .reg .b32 %{prefix}t;");
+        if is_load {
+            put!(
+                out,
+                "{opcode}.u8 %{prefix}t, [{name}+{byte}]; bfi.b32 {word}, %{prefix}t, {word}, {position}, 8; }}"
+            );
+        } else {
+            put!(
+                out,
+                "bfe.u32 %{prefix}t, {word}, {position}, 8; {opcode}.u8 [{name}+{byte}], %{prefix}t; }}"
+            );
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Declarations of registers, parameters and variables.
+
+use super::Span;
+use super::instruction::{Atom, literal, type_bytes};
+use super::lex::{Token, Tokens};
+use crate::error::Error;
+
+/// A state space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Space {
+    Register,
+    Param,
+    Local,
+    Shared,
+    Global,
+    Const,
+    Texture,
+}
+
+impl Space {
+    /// The space that a directive or an opcode's modifier names, given without its dot.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "reg" => Self::Register,
+            "param" | "param::func" | "param::entry" => Self::Param,
+            "local" => Self::Local,
+            "shared" | "shared::cta" | "shared::cluster" => Self::Shared,
+            "global" => Self::Global,
+            "const" => Self::Const,
+            "tex" => Self::Texture,
+            _ => return None,
+        })
+    }
+}
+
+/// A kernel parameter's `.ptr` attribute.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pointee {
+    pub space: Space,
+    pub space_span: Span,
+    pub align: u32,
+}
+
+/// One declared name.
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration<'a> {
+    pub name: &'a str,
+    pub name_span: Span,
+    pub space: Space,
+    pub space_span: Span,
+    /// The type, without its dot.
+    pub element: &'a str,
+    pub bytes: u32,
+    pub align: u32,
+    /// The number of registers in `%r<10>`.
+    pub count: Option<u32>,
+    pub pointee: Option<Pointee>,
+    pub initializer: Option<Span>,
+}
+
+impl<'a> Declaration<'a> {
+    /// Parses from the state space to the end of the first name and its initialiser.
+    pub(super) fn parse(tokens: &mut Tokens<'a>) -> Result<Self, Error> {
+        let space = (tokens.token == Token::Directive).then(|| Space::named(&tokens.text()[1..]));
+        let space = space
+            .flatten()
+            .ok_or_else(|| tokens.expected("a state space"))?;
+        let space_span = tokens.advance()?;
+        let (mut element, mut lanes, mut align) = ("", 1, None);
+        let mut pointee: Option<Pointee> = None;
+        let mut after_ptr = false;
+        while tokens.token == Token::Directive {
+            let word = &tokens.text()[1..];
+            let space_span = tokens.advance()?;
+            match (word, Space::named(word)) {
+                ("ptr", _) => after_ptr = true,
+                (_, Some(space)) => {
+                    pointee = Some(Pointee {
+                        space,
+                        space_span,
+                        align: 4,
+                    })
+                }
+                ("align", _) => {
+                    let value = u32::try_from(tokens.integer()?)
+                        .ok()
+                        .filter(|n| n.is_power_of_two());
+                    let value =
+                        value.ok_or_else(|| tokens.expected("an alignment of 2^n before"))?;
+                    match &mut pointee {
+                        Some(pointee) => pointee.align = value,
+                        None if after_ptr => {}
+                        None => align = Some(value),
+                    }
+                }
+                ("attribute", _) => {
+                    tokens.expect(Token::Mark(b'('), "`(`")?;
+                    tokens.skip_past(b')', "`)`")?;
+                }
+                ("v2", _) => lanes = 2,
+                ("v4", _) => lanes = 4,
+                ("v8", _) => lanes = 8,
+                _ => element = word,
+            }
+        }
+        if element.is_empty() {
+            return Err(tokens.expected("a type"));
+        }
+        // Opaque types, such as `.texref`, are passed as 64-bit handles.
+        let bytes = type_bytes(element).unwrap_or(8) * lanes;
+        let unnamed = Self {
+            name: "",
+            name_span: space_span,
+            space,
+            space_span,
+            element,
+            bytes,
+            align: align.unwrap_or(bytes.max(1)),
+            count: None,
+            pointee,
+            initializer: None,
+        };
+        unnamed.named(tokens, bytes)
+    }
+
+    /// Parses a whole statement of one or more names, and its semicolon.
+    pub(super) fn parse_all(
+        tokens: &mut Tokens<'a>,
+        mut each: impl FnMut(Self),
+    ) -> Result<(), Error> {
+        let mut declaration = Self::parse(tokens)?;
+        while tokens.eat(b',')? {
+            let next = declaration.named(tokens, type_bytes(declaration.element).unwrap_or(8))?;
+            each(std::mem::replace(&mut declaration, next));
+        }
+        each(declaration);
+        tokens.expect(Token::Mark(b';'), "`;`").map(drop)
+    }
+
+    fn named(&self, tokens: &mut Tokens<'a>, element_bytes: u32) -> Result<Self, Error> {
+        tokens.declare()?;
+        let name = tokens.text();
+        let name_span = tokens.expect(Token::Word, "a name")?;
+        let saturated = |value: u64| u32::try_from(value).unwrap_or(u32::MAX);
+        let (mut bytes, mut count, mut initializer) = (element_bytes, None, None);
+        if tokens.eat(b'<')? {
+            count = Some(saturated(tokens.integer()?));
+            tokens.expect(Token::Mark(b'>'), "`>`")?;
+        }
+        while tokens.eat(b'[')? {
+            let length = if tokens.token == Token::Number {
+                tokens.integer()?
+            } else {
+                0
+            };
+            bytes = bytes.saturating_mul(saturated(length));
+            tokens.expect(Token::Mark(b']'), "`]`")?;
+        }
+        if tokens.eat(b'=')? {
+            let first = tokens.span;
+            tokens.skip_until(b",;", "the end of the initialiser")?;
+            initializer = Some(Span {
+                start: first.start,
+                end: tokens.last.end.max(first.start),
+            });
+        }
+        Ok(Self {
+            name,
+            name_span,
+            bytes,
+            count,
+            initializer,
+            ..self.clone()
+        })
+    }
+
+    /// The spans of the names in the initialiser.
+    pub fn mentions(&self, source: &str) -> Vec<Span> {
+        let mut names = Vec::new();
+        self.scan(source, |token, span| {
+            names.extend((token == Token::Word).then_some(span));
+            Some(())
+        });
+        names
+    }
+
+    /// The initial bytes, if the initialiser is a flat list of numbers.
+    pub fn contents(&self, source: &str) -> Option<Vec<u8>> {
+        let width = type_bytes(self.element).filter(|&width| width <= 8)?;
+        let (mut contents, mut negative, mut lists) = (Vec::new(), false, 0);
+        self.scan(source, |token, span| {
+            match token {
+                Token::Number => {
+                    let atom = literal(span.of(source), std::mem::take(&mut negative))?;
+                    let is_float = !matches!(atom, Atom::Int(_));
+                    let bits = atom
+                        .bits(width)
+                        .filter(|_| is_float == self.element.starts_with('f'))?;
+                    contents.extend(&bits.to_le_bytes()[..width as usize]);
+                }
+                Token::Mark(b'-') => negative = true,
+                Token::Mark(b'{') if lists == 0 => lists += 1,
+                Token::Mark(b',' | b'}') => {}
+                _ => return None,
+            }
+            Some(())
+        })?;
+        Some(contents)
+    }
+
+    fn scan(&self, source: &str, mut visit: impl FnMut(Token, Span) -> Option<()>) -> Option<()> {
+        let whole = self.initializer?;
+        let mut tokens = Tokens::new(whole.of(source)).ok()?;
+        while tokens.token != Token::End {
+            let Span { start, end } = tokens.span;
+            visit(
+                tokens.token,
+                Span {
+                    start: whole.start + start,
+                    end: whole.start + end,
+                },
+            )?;
+            tokens.advance().ok()?;
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,282 @@
+//! Instructions, and the flat list of terms that holds their operands.
+
+use std::borrow::Cow;
+
+use super::lex::{Token, Tokens, integer};
+use super::scope::{Scopes, VariableId};
+use super::{Space, Span};
+use crate::error::Error;
+
+/// The size of a type that is named without its dot. A predicate has none.
+pub(crate) fn type_bytes(name: &str) -> Option<u32> {
+    Some(match name {
+        "b32" | "u32" | "s32" | "f32" | "f16x2" | "bf16x2" => 4,
+        "b64" | "u64" | "s64" | "f64" | "f32x2" => 8,
+        "b16" | "u16" | "s16" | "f16" | "bf16" => 2,
+        "b8" | "u8" | "s8" => 1,
+        "b128" => 16,
+        "pred" => 0,
+        _ => return None,
+    })
+}
+
+/// The smallest part of an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Atom {
+    /// A register, parameter or variable of the function.
+    Variable(VariableId),
+    /// Any other name: a label, a special register or a symbol of the module.
+    Name,
+    Int(u64),
+    F32(u32),
+    F64(u64),
+    /// `_`
+    Sink,
+}
+
+impl Atom {
+    /// The bits of a literal that is used at a width of `bytes`.
+    pub fn bits(self, bytes: u32) -> Option<u64> {
+        match (self, bytes) {
+            (Self::Int(value), 0) => Some((value != 0).into()),
+            (Self::Int(value), 1..=8) => Some(value & u64::MAX >> (64 - 8 * bytes)),
+            (Self::F32(bits), 4) => Some(bits.into()),
+            (Self::F64(bits), 4) => Some((f64::from_bits(bits) as f32).to_bits().into()),
+            (Self::F64(bits), 8) => Some(bits),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn literal(text: &str, negative: bool) -> Option<Atom> {
+    let sign = u64::from(negative);
+    let hex = || u64::from_str_radix(&text[2..], 16).ok();
+    Some(match text.as_bytes() {
+        [b'0', b'f' | b'F', ..] => Atom::F32(u32::try_from(hex()? ^ sign << 31).ok()?),
+        [b'0', b'd' | b'D', ..] => Atom::F64(hex()? ^ sign << 63),
+        _ => match integer(text) {
+            Some(value) => Atom::Int(if negative {
+                value.wrapping_neg()
+            } else {
+                value
+            }),
+            None => Atom::F64(text.parse::<f64>().ok()?.to_bits() ^ sign << 63),
+        },
+    })
+}
+
+/// The outermost bracket around a term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Bracket {
+    None,
+    /// `[a + 4]`
+    Address,
+    /// `{a, b}`
+    Vector,
+    /// `(a, b)`
+    List,
+}
+
+/// An atom, with its place among the operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Term {
+    pub atom: Atom,
+    pub span: Span,
+    /// Which operand it belongs to.
+    pub operand: u32,
+    pub bracket: Bracket,
+    /// Whether it is a predicate after `!`.
+    pub negated: bool,
+}
+
+impl Term {
+    pub fn variable(&self) -> Option<VariableId> {
+        match self.atom {
+            Atom::Variable(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+/// How an instruction is stored. [`Instruction`] is the view of it.
+#[derive(Clone, Debug)]
+pub(crate) struct Stored<'a> {
+    opcode: Cow<'a, str>,
+    /// The guard, if any, is the first term.
+    terms: [u32; 2],
+    opcode_end: u32,
+    guarded: bool,
+    computed: bool,
+}
+
+/// One instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Instruction<'a> {
+    /// The opcode with its modifiers.
+    pub opcode: &'a str,
+    /// Where the opcode ends in the source.
+    pub opcode_end: u32,
+    pub guard: Option<&'a Term>,
+    pub terms: &'a [Term],
+    /// Whether an operand is a constant expression, so that its terms do not give its value.
+    pub computed: bool,
+}
+
+impl<'a> Instruction<'a> {
+    /// The opcode without its modifiers.
+    pub fn name(&self) -> &'a str {
+        let end = self.opcode.bytes().position(|byte| byte == b'.');
+        &self.opcode[..end.unwrap_or(self.opcode.len())]
+    }
+
+    pub fn modifiers(&self) -> impl DoubleEndedIterator<Item = &'a str> + Clone + use<'a> {
+        self.opcode
+            .get(self.name().len() + 1..)
+            .unwrap_or_default()
+            .split('.')
+    }
+
+    /// The last modifier, which is the type of most instructions.
+    pub fn element(&self) -> &'a str {
+        let dot = self.opcode.bytes().rposition(|byte| byte == b'.');
+        &self.opcode[dot.map_or(0, |dot| dot + 1)..]
+    }
+
+    pub fn space(&self) -> Option<Space> {
+        self.modifiers().find_map(Space::named)
+    }
+
+    pub fn operand(&self, index: u32) -> &'a [Term] {
+        let start = self.terms.partition_point(|term| term.operand < index);
+        let rest = &self.terms[start..];
+        &rest[..rest.partition_point(|term| term.operand == index)]
+    }
+
+    /// The base and offset of an operand of the form `[base + offset]`.
+    pub fn address(&self, index: u32) -> Option<(&'a Term, i64)> {
+        match self.operand(index) {
+            [base] if base.bracket == Bracket::Address => Some((base, 0)),
+            [
+                base,
+                Term {
+                    atom: Atom::Int(offset),
+                    bracket: Bracket::Address,
+                    ..
+                },
+            ] => Some((base, offset.cast_signed())),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Stored<'a> {
+    pub(super) fn view<'b>(&'b self, terms: &'b [Term]) -> Instruction<'b> {
+        let terms = &terms[self.terms[0] as usize..self.terms[1] as usize];
+        let (guard, terms) = terms.split_at(self.guarded.into());
+        Instruction {
+            opcode: &self.opcode,
+            opcode_end: self.opcode_end,
+            guard: guard.first(),
+            terms,
+            computed: self.computed,
+        }
+    }
+
+    /// Parses what follows the opcode's first token. A guard is already the last of `terms`.
+    pub(super) fn parse(
+        tokens: &mut Tokens<'a>,
+        opcode: &'a str,
+        guarded: bool,
+        scopes: &mut Scopes<'a>,
+        terms: &mut Vec<Term>,
+    ) -> Result<Self, Error> {
+        let first = terms.len() as u32 - u32::from(guarded);
+        let mut opcode = Cow::Borrowed(opcode);
+        while tokens.token == Token::Directive {
+            opcode.to_mut().push_str(tokens.text());
+            tokens.advance()?;
+        }
+        let opcode_end = tokens.last.end;
+        let (mut operand, mut bracket, mut closers) = (0, Bracket::None, Vec::new());
+        let (mut negative, mut negated, mut computed) = (false, false, false);
+        // Whether the last token ended a value, so that a name cannot follow.
+        let mut after_value = false;
+        loop {
+            let token = tokens.token;
+            match token {
+                Token::Word | Token::Number if !after_value => {
+                    let atom = match tokens.text() {
+                        text if token == Token::Number => {
+                            literal(text, negative).ok_or_else(|| tokens.expected("a number"))?
+                        }
+                        "_" => Atom::Sink,
+                        name => scopes.resolve(name).map_or(Atom::Name, Atom::Variable),
+                    };
+                    computed |= token == Token::Word && negative;
+                    tokens.keep()?;
+                    terms.push(Term {
+                        atom,
+                        span: tokens.span,
+                        operand,
+                        bracket,
+                        negated,
+                    });
+                    (negative, negated) = (false, false);
+                }
+                Token::Mark(b';') if closers.is_empty() => break,
+                Token::Mark(b',') if !after_value => return Err(tokens.expected("an operand")),
+                Token::Mark(b',') => operand += u32::from(closers.is_empty()),
+                Token::Mark(open @ (b'[' | b'{' | b'(')) => {
+                    let (close, kind) = match open {
+                        b'[' => (b']', Bracket::Address),
+                        b'{' => (b'}', Bracket::Vector),
+                        _ => (b')', Bracket::List),
+                    };
+                    computed |= after_value || open == b'(' && !opcode.starts_with("call");
+                    bracket = if closers.is_empty() { kind } else { bracket };
+                    closers.push(close);
+                }
+                Token::Mark(close @ (b']' | b'}' | b')')) if closers.last() == Some(&close) => {
+                    closers.pop();
+                    bracket = if closers.is_empty() {
+                        Bracket::None
+                    } else {
+                        bracket
+                    };
+                }
+                Token::Mark(sign @ (b'+' | b'-')) => {
+                    computed |= after_value && bracket != Bracket::Address;
+                    negative ^= sign == b'-';
+                }
+                Token::Mark(b'!') => negated = !negated,
+                // Between two destinations.
+                Token::Mark(b'|') if operand == 0 => {}
+                Token::Mark(
+                    b'*' | b'/' | b'&' | b'|' | b'^' | b'~' | b'<' | b'>' | b'=' | b'?' | b':',
+                ) => {
+                    computed = true;
+                }
+                // The remainder operator, and a cast such as `(.s64)`.
+                Token::Word if tokens.text() == "%" => computed = true,
+                Token::Directive if closers.last() == Some(&b')') => computed = true,
+                _ if closers.is_empty() => return Err(tokens.expected("`,` or `;`")),
+                _ => return Err(tokens.expected("a closing bracket")),
+            }
+            after_value = match token {
+                Token::Word | Token::Number => !after_value,
+                Token::Mark(b']' | b'}') => true,
+                Token::Mark(b')') => !tokens.last.of(tokens.source).starts_with('.'),
+                _ => false,
+            };
+            tokens.advance()?;
+        }
+        tokens.advance()?;
+        Ok(Self {
+            opcode,
+            opcode_end,
+            terms: [first, terms.len() as u32],
+            guarded,
+            computed,
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Reads PTX just far enough to rewrite it.
+//!
+//! Everything keeps its span in the source, so what the pass leaves alone is copied byte for
+//! byte. Instructions are split into operands, but any opcode is accepted: judging them is the
+//! assembler's job.
+
+mod body;
+mod declaration;
+mod instruction;
+mod lex;
+mod module;
+mod scope;
+
+pub(crate) use body::{Body, Statement, StatementKind};
+pub(crate) use declaration::{Declaration, Space};
+pub(crate) use instruction::{Atom, Bracket, Instruction, Term, type_bytes};
+pub(crate) use module::{Function, Module, Symbol};
+pub(crate) use scope::VariableId;
+
+/// A range of bytes in the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn of(self, source: &str) -> &str {
+        &source[self.start as usize..self.end as usize]
+    }
+
+    pub fn to(self, last: Self) -> Self {
+        Self {
+            start: self.start,
+            end: last.end,
+        }
+    }
+
+    /// The empty span at which this one starts.
+    pub fn before(self) -> Self {
+        Self {
+            start: self.start,
+            end: self.start,
+        }
+    }
+
+    /// The empty span at which this one ends.
+    pub fn after(self) -> Self {
+        Self {
+            start: self.end,
+            end: self.end,
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The top level of a module: its header, variables and functions.
+
+use rustc_hash::FxHashMap;
+
+use super::body::location;
+use super::lex::{Token, Tokens};
+use super::scope::Scopes;
+use super::{Body, Declaration, Span};
+use crate::error::{Error, ErrorKind};
+
+#[derive(Debug, Default)]
+pub(crate) struct Module<'a> {
+    pub source: &'a str,
+    pub version: Span,
+    /// The whole `.target` directive.
+    pub target_directive: Span,
+    /// The words of that directive.
+    pub targets: Vec<Span>,
+    /// The size that `.address_size` gives, and the place where the header ends.
+    pub address_size: (u64, Span),
+    pub functions: Vec<Function<'a>>,
+    pub variables: Vec<Global<'a>>,
+    /// A function's symbol is its definition, if it has one.
+    pub symbols: FxHashMap<&'a str, Symbol>,
+    /// `.alias` and `.pragma` statements, with the names that they mention.
+    pub directives: Vec<(Span, Vec<&'a str>)>,
+    /// Whether debug sections refer to the functions' labels and registers.
+    pub has_debug_sections: bool,
+}
+
+/// An index into the module's functions or variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Symbol {
+    Function(usize),
+    Variable(usize),
+}
+
+/// A variable outside all functions.
+#[derive(Debug)]
+pub(crate) struct Global<'a> {
+    /// The whole statement, which may declare other names too.
+    pub span: Span,
+    pub is_extern: bool,
+    pub declaration: Declaration<'a>,
+}
+
+/// A definition or a prototype.
+#[derive(Debug)]
+pub(crate) struct Function<'a> {
+    pub span: Span,
+    /// `.visible`, `.extern` or `.weak`, or the empty span where one would go.
+    pub linkage: Span,
+    pub is_kernel: bool,
+    pub name: &'a str,
+    pub name_span: Span,
+    pub parameters: Vec<Declaration<'a>>,
+    pub results: Vec<Declaration<'a>>,
+    /// Where another parameter would go: after the last, or inside `()`. `None` if there is no list.
+    pub parameters_end: Option<Span>,
+    /// Directives such as `.maxntid`, with their numbers.
+    pub attributes: Vec<(&'a str, Vec<u64>)>,
+    pub body: Option<Body<'a>>,
+}
+
+impl<'a> Module<'a> {
+    pub fn parse(source: &'a str) -> Result<Self, Error> {
+        let tokens = &mut Tokens::new(source)?;
+        let mut module = Self {
+            source,
+            ..Self::default()
+        };
+        module.header(tokens)?;
+        while tokens.token != Token::End {
+            tokens.keep()?;
+            module.item(tokens)?;
+        }
+        Ok(module)
+    }
+
+    pub fn error(&self, kind: ErrorKind, span: Span) -> Error {
+        Error::at(kind, self.source, span.start as usize)
+    }
+
+    pub fn unsupported(&self, what: impl Into<String>, span: Span) -> Error {
+        self.error(ErrorKind::Unsupported(what.into()), span)
+    }
+
+    fn header(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Error> {
+        if tokens.text() != ".version" {
+            return Err(tokens.expected("`.version`, which starts every module"));
+        }
+        tokens.advance()?;
+        self.version = tokens.expect(Token::Number, "a version number")?;
+        if tokens.text() != ".target" {
+            return Err(tokens.expected("`.target`"));
+        }
+        let first = tokens.advance()?;
+        while self.targets.is_empty() || tokens.eat(b',')? {
+            tokens.keep()?;
+            self.targets
+                .push(tokens.expect(Token::Word, "a target such as sm_90")?);
+        }
+        self.target_directive = first.to(tokens.last);
+        let mut bits = 32;
+        if tokens.text() == ".address_size" {
+            tokens.advance()?;
+            bits = tokens.integer()?;
+        }
+        self.address_size = (bits, tokens.last);
+        Ok(())
+    }
+
+    fn item(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Error> {
+        let first = tokens.span;
+        let linkage = match tokens.text() {
+            ".visible" | ".extern" | ".weak" | ".common" => tokens.advance()?,
+            _ => first.before(),
+        };
+        match tokens.text() {
+            ".entry" | ".func" => {
+                let function = Function::parse(tokens, linkage)?;
+                let symbol = Symbol::Function(self.functions.len());
+                let known = self.symbols.entry(function.name).or_insert(symbol);
+                if function.body.is_some() {
+                    let earlier = std::mem::replace(known, symbol);
+                    if earlier != symbol && !self.is_prototype(earlier) {
+                        let kind = ErrorKind::Malformed("one definition of this name");
+                        return Err(self.error(kind, function.name_span));
+                    }
+                }
+                self.functions.push(function);
+            }
+            ".global" | ".const" | ".shared" | ".local" | ".tex" => {
+                let (start, is_extern) =
+                    (self.variables.len(), linkage.of(self.source) == ".extern");
+                Declaration::parse_all(tokens, |declaration| {
+                    self.symbols
+                        .insert(declaration.name, Symbol::Variable(self.variables.len()));
+                    self.variables.push(Global {
+                        span: first,
+                        is_extern,
+                        declaration,
+                    });
+                })?;
+                self.variables[start..]
+                    .iter_mut()
+                    .for_each(|v| v.span = first.to(tokens.last));
+            }
+            ".file" => {
+                tokens.advance()?;
+                while matches!(
+                    tokens.token,
+                    Token::Number | Token::Text | Token::Mark(b',')
+                ) {
+                    tokens.advance()?;
+                }
+            }
+            ".loc" => location(tokens)?,
+            ".section" => {
+                self.has_debug_sections = true;
+                tokens.skip_past(b'{', "`{`")?;
+                tokens.skip_past(b'}', "`}` to close the section")?;
+            }
+            ".pragma" | ".alias" => {
+                let mut names = Vec::new();
+                tokens.advance()?;
+                while matches!(tokens.token, Token::Word | Token::Text | Token::Mark(b',')) {
+                    tokens.declare()?;
+                    names.extend((tokens.token == Token::Word).then(|| tokens.text()));
+                    tokens.advance()?;
+                }
+                self.directives
+                    .push((first.to(tokens.expect(Token::Mark(b';'), "`;`")?), names));
+            }
+            ";" => drop(tokens.advance()?),
+            _ => return Err(tokens.expected("a kernel, a function or a variable")),
+        }
+        Ok(())
+    }
+
+    fn is_prototype(&self, symbol: Symbol) -> bool {
+        matches!(symbol, Symbol::Function(index) if self.functions[index].body.is_none())
+    }
+}
+
+impl<'a> Function<'a> {
+    fn parse(tokens: &mut Tokens<'a>, linkage: Span) -> Result<Self, Error> {
+        tokens.declare()?;
+        let is_kernel = tokens.advance()?.of(tokens.source) == ".entry";
+        if tokens.text() == ".attribute" {
+            tokens.advance()?;
+            tokens.expect(Token::Mark(b'('), "`(`")?;
+            tokens.skip_past(b')', "`)`")?;
+        }
+        let (results, _) = parameter_list(tokens)?;
+        let name = tokens.text();
+        let name_span = tokens.expect(Token::Word, "a function's name")?;
+        let (parameters, parameters_end) = parameter_list(tokens)?;
+        let mut attributes = Vec::new();
+        while tokens.token == Token::Directive {
+            tokens.declare()?;
+            let attribute = tokens.advance()?.of(tokens.source);
+            let mut numbers = Vec::new();
+            if attribute == ".pragma" {
+                tokens.skip_past(b';', "`;`")?;
+            }
+            while tokens.token == Token::Number {
+                tokens.keep()?;
+                numbers.push(tokens.integer()?);
+                tokens.eat(b',')?;
+            }
+            attributes.push((attribute, numbers));
+        }
+        let body = if tokens.eat(b';')? {
+            None
+        } else {
+            let mut scopes = Scopes::default();
+            parameters
+                .iter()
+                .chain(&results)
+                .for_each(|formal| scopes.declare(formal.clone()));
+            Some(Body::parse(tokens, scopes)?)
+        };
+        let span = linkage.to(tokens.last);
+        Ok(Self {
+            span,
+            linkage,
+            is_kernel,
+            name,
+            name_span,
+            parameters,
+            results,
+            parameters_end,
+            attributes,
+            body,
+        })
+    }
+}
+
+fn parameter_list<'a>(
+    tokens: &mut Tokens<'a>,
+) -> Result<(Vec<Declaration<'a>>, Option<Span>), Error> {
+    let mut parameters = Vec::new();
+    if !tokens.eat(b'(')? {
+        return Ok((parameters, None));
+    }
+    while parameters.is_empty() && tokens.token != Token::Mark(b')') || tokens.eat(b',')? {
+        let parameter = Declaration::parse(tokens)?;
+        if parameter.count.is_some() {
+            return Err(tokens.expected("one parameter, not a range, before"));
+        }
+        parameters.push(parameter);
+    }
+    let end = tokens.last.after();
+    tokens.expect(Token::Mark(b')'), "`,` or `)`")?;
+    Ok((parameters, Some(end)))
+}
