@@ -1,0 +1,194 @@
+//! The pipeline: source to IR, our built-ins to bitcode, and all of it linked into PTX.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+use ptx_lower::Signature;
+
+use crate::flags::Flags;
+use crate::library::Library;
+use crate::toolchain::{Toolchain, run};
+use crate::{CompileError, Unsupported, ir, symbol};
+
+/// An OpenCL C program.
+#[derive(Clone, Copy, Debug)]
+pub enum Source<'a> {
+    /// A file. `#include "…"` looks beside it.
+    File(&'a Path),
+    /// Text. `#include "…"` looks in the current folder.
+    Text(&'a str),
+}
+
+/// How to compile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The GPU architecture. The default, `sm_75`, runs on every later one too.
+    pub arch: String,
+    /// OpenCL build options and clang flags, one word each.
+    pub flags: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            arch: "sm_75".into(),
+            flags: Vec::new(),
+        }
+    }
+}
+
+/// A compiled program.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// PTX in which the image, work-item, barrier and fence calls are still open.
+    pub ptx: String,
+    /// What the source says about each kernel and the PTX does not.
+    pub signatures: Vec<Signature>,
+    /// clang's warnings.
+    pub log: String,
+}
+
+/// An installed clang 22 with libclc and libdevice. Threads can share it.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    toolchain: Toolchain,
+}
+
+impl Compiler {
+    /// Finds clang on `PATH`, libclc in its usual place and libdevice under `CUDA_PATH`.
+    ///
+    /// `PTX_LOWER_CLANG`, `PTX_LOWER_LIBCLC` and `PTX_LOWER_LIBDEVICE` override them.
+    pub fn from_env() -> Result<Self, CompileError> {
+        Toolchain::from_env().map(|toolchain| Self { toolchain })
+    }
+
+    /// Compiles one program, as OpenCL C 1.2 unless the flags hold a `-cl-std`.
+    pub fn compile(&self, source: Source, options: &Options) -> Result<Compiled, CompileError> {
+        let scratch = tempfile::tempdir()?;
+        let build = Build {
+            toolchain: &self.toolchain,
+            flags: Flags::new(options)?,
+            source,
+            scratch: scratch.path(),
+        };
+        let (ir, log) = build.front_end(&[])?;
+        let ptx = build.back_end(&ir)?;
+        build.refuse_missing_features(&ptx)?;
+        Ok(Compiled {
+            ptx: pin_rounding(&ptx),
+            signatures: ir::signatures(&ir),
+            log,
+        })
+    }
+}
+
+struct Build<'a> {
+    toolchain: &'a Toolchain,
+    flags: Flags<'a>,
+    source: Source<'a>,
+    scratch: &'a Path,
+}
+
+impl Build<'_> {
+    /// Returns the unoptimised IR and the warnings.
+    fn front_end(&self, more_flags: &[&str]) -> Result<(String, String), CompileError> {
+        let mut clang = self.toolchain.clang();
+        clang.args(self.flags.front_end()).args(more_flags);
+        match self.source {
+            // clang would take these first characters for a flag or a response file.
+            Source::File(path) if path.to_string_lossy().starts_with(['-', '@']) => {
+                clang.arg(Path::new(".").join(path))
+            }
+            Source::File(path) => clang.arg(path),
+            Source::Text(text) => {
+                let path = self.scratch.join("source.cl");
+                fs::write(&path, text)?;
+                clang.arg("-").stdin(File::open(path)?)
+            }
+        };
+        let run = run(&mut clang)?;
+        match run.output {
+            Some(ir) => Ok((String::from_utf8_lossy(&ir).into_owned(), run.log)),
+            None => Err(CompileError::Rejected { log: run.log }),
+        }
+    }
+
+    fn back_end(&self, ir: &str) -> Result<String, CompileError> {
+        let library = Library::for_program(ir);
+        let mut bitcode = Vec::new();
+        if let Some(source) = &library.source {
+            let path = self.scratch.join("library.bc");
+            let mut clang = self.toolchain.clang();
+            clang.args(self.flags.library());
+            fs::write(&path, self.generate(&mut clang, "library.cl", source)?)?;
+            bitcode.push(path);
+        }
+        // Opening libclc takes as long as the rest of a small build.
+        if library.needs_libclc {
+            bitcode.push(self.toolchain.libclc.clone());
+        }
+        if !bitcode.is_empty() || ir.contains("@__nv_") {
+            bitcode.push(self.toolchain.libdevice.clone());
+        }
+
+        let mut clang = self.toolchain.clang();
+        clang.args(self.flags.back_end());
+        for path in bitcode {
+            clang
+                .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
+                .arg(path);
+        }
+        let prepared = ir::prepare(ir, self.flags.optimises());
+        let ptx = self.generate(&mut clang, "program.ll", &prepared)?;
+        Ok(String::from_utf8_lossy(&ptx).into_owned())
+    }
+
+    /// Runs `clang` on text of our own making.
+    fn generate(
+        &self,
+        clang: &mut Command,
+        name: &str,
+        text: &str,
+    ) -> Result<Vec<u8>, CompileError> {
+        let path = self.scratch.join(name);
+        fs::write(&path, text)?;
+        let run = run(clang.arg(path))?;
+        run.output
+            .ok_or(CompileError::CodeGeneration { log: run.log })
+    }
+
+    /// Looks at the PTX, not the IR, so that a feature in dead code does no harm.
+    fn refuse_missing_features(&self, ptx: &str) -> Result<(), CompileError> {
+        let missing: Vec<_> = symbol::undefined(ptx)
+            .filter_map(|name| Some((name, symbol::missing_feature(name)?)))
+            .collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let (ir, _) = self.front_end(&["-gline-tables-only", "-fdebug-compilation-dir=."])?;
+        let uses = missing.into_iter().map(|(name, feature)| Unsupported {
+            feature,
+            place: ir::first_call(&ir, name),
+        });
+        Err(CompileError::Unsupported(uses.collect()))
+    }
+}
+
+/// LLVM has already fused what it can. Without `.rn`, ptxas would fuse more or less depending on
+/// what it can fold, and a kernel's generic and specialised forms would round differently.
+fn pin_rounding(ptx: &str) -> String {
+    let mut pinned = String::with_capacity(ptx.len() + ptx.len() / 64);
+    for line in ptx.split_inclusive('\n') {
+        let fusable = ["\tmul.", "\tadd.", "\tsub."]
+            .iter()
+            .any(|op| line.starts_with(op));
+        match line.split_at_checked("\tmul.".len()) {
+            Some((op, rest)) if fusable && rest.starts_with('f') => {
+                pinned.extend([op, "rn.", rest])
+            }
+            _ => pinned.push_str(line),
+        }
+    }
+    pinned
+}

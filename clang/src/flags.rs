@@ -1,0 +1,214 @@
+//! Turns OpenCL build options into the flags of each run of clang.
+
+use ptx_lower::{Target, TargetError};
+
+use crate::{CompileError, Options};
+
+/// The extensions and OpenCL C 3.0 features that programs may use.
+const EXTENSIONS: &str = "-cl-ext=\
+    +cl_khr_fp16,+cl_khr_fp64,+cl_khr_3d_image_writes,+cl_khr_depth_images,\
+    +cl_khr_mipmap_image,+cl_khr_mipmap_image_writes,+cl_khr_srgb_image_writes,\
+    +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,\
+    +__opencl_c_images,+__opencl_c_read_write_images,+__opencl_c_3d_image_writes,\
+    +__opencl_c_subgroups,+__opencl_c_program_scope_global_variables,\
+    +__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,\
+    +__opencl_c_atomic_scope_device,+__opencl_c_atomic_scope_all_devices,+cl_khr_subgroups";
+
+/// What an OpenCL driver supplies, and what programs written for NVIDIA's rely on.
+const DIALECT: [&str; 8] = [
+    "-cl-std=CL1.2",
+    "-D__OPENCL_VERSION__=300",
+    "-D__IMAGE_SUPPORT__=1",
+    "-Dasm=__asm__",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    // Fuses across statements unless `#pragma OPENCL FP_CONTRACT OFF` is in force.
+    "-ffp-contract=fast-honor-pragmas",
+    "-cl-kernel-arg-info",
+];
+
+/// The build options, sorted by the run that they affect.
+#[derive(Debug)]
+pub(crate) struct Flags<'a> {
+    target: [String; 3],
+    front_end: Vec<&'a str>,
+    llvm: Vec<&'a str>,
+    level: &'a str,
+    debug: bool,
+    relaxed_math: bool,
+    exact_division: bool,
+    flush_denormals: bool,
+}
+
+impl<'a> Flags<'a> {
+    pub fn new(options: &'a Options) -> Result<Self, CompileError> {
+        let arch = &options.arch;
+        let isa = isa_version(arch)?;
+        let mut flags = Self {
+            target: [
+                "--target=nvptx64-nvidia-nvcl".into(),
+                format!("-march={arch}"),
+                format!("--cuda-feature=+ptx{isa}"),
+            ],
+            front_end: Vec::new(),
+            llvm: Vec::new(),
+            level: "-O3",
+            debug: false,
+            relaxed_math: false,
+            exact_division: false,
+            flush_denormals: false,
+        };
+        let mut given = options.flags.iter().map(String::as_str);
+        while let Some(flag) = given.next() {
+            match flag {
+                "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => flags.level = flag,
+                "-cl-opt-disable" => flags.level = "-O0",
+                "-cl-denorms-are-zero" => flags.flush_denormals = true,
+                "-g" => flags.debug = true,
+                "-mllvm" => flags.llvm.extend(given.next()),
+                // Hints that clang does not know.
+                "-cl-no-subgroup-ifp" => {}
+                _ if flag.starts_with("-cl-nv-") => {}
+                _ => flags.front_end.push(flag),
+            }
+            match flag {
+                "-cl-fast-relaxed-math" | "-cl-unsafe-math-optimizations" => {
+                    flags.relaxed_math = true;
+                }
+                "-cl-fp32-correctly-rounded-divide-sqrt" => flags.exact_division = true,
+                _ => {}
+            }
+        }
+        Ok(flags)
+    }
+
+    pub fn optimises(&self) -> bool {
+        self.level != "-O0"
+    }
+
+    /// From the user's OpenCL C to LLVM IR.
+    pub fn front_end(&self) -> Vec<&str> {
+        let mut flags = self.opencl_c();
+        flags.extend(DIALECT);
+        if self.debug {
+            // ptxas takes full debug information only for code that it does not optimise.
+            let full = !self.optimises();
+            flags.push(if full { "-g" } else { "-gline-directives-only" });
+        }
+        flags.extend(&self.front_end);
+        flags.push("-S");
+        flags
+    }
+
+    /// From our built-ins to bitcode.
+    pub fn library(&self) -> Vec<&str> {
+        let mut flags = self.opencl_c();
+        flags.extend(["-cl-std=CL1.2", "-c"]);
+        if self.relaxed_math {
+            flags.push("-DRELAXED");
+        }
+        if self.exact_division {
+            flags.push("-DEXACT_DIVISION");
+        }
+        flags
+    }
+
+    /// From LLVM IR to PTX.
+    pub fn back_end(&self) -> Vec<&str> {
+        let mut flags = self.common();
+        flags.extend(["-x", "ir", "-S", "-w", self.level]);
+        flags.extend([
+            "-fno-dwarf-directory-asm",
+            "-fno-vectorize",
+            "-fno-slp-vectorize",
+        ]);
+        let division = match (self.exact_division, self.relaxed_math) {
+            (true, _) => "-nvptx-prec-divf32=2",
+            (false, false) => "-nvptx-prec-divf32=1",
+            (false, true) => "-nvptx-prec-divf32=0",
+        };
+        // A call costs more than any code that it saves, and hides which image a helper reads.
+        let ours = [
+            division,
+            "-inline-threshold=5000",
+            "-inline-cold-callsite-threshold=5000",
+        ];
+        let overridden = |option: &&str| {
+            let name = option.split('=').next().unwrap_or(option);
+            self.llvm.iter().any(|given| given.starts_with(name))
+        };
+        let ours = ours.into_iter().filter(|option| !overridden(option));
+        for option in ours.chain(self.llvm.iter().copied()) {
+            flags.extend(["-mllvm", option]);
+        }
+        flags
+    }
+
+    fn common(&self) -> Vec<&str> {
+        let mut flags: Vec<&str> = self.target.iter().map(String::as_str).collect();
+        if self.flush_denormals {
+            flags.extend(["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]);
+        }
+        flags
+    }
+
+    /// The front end is always told to optimise, with its passes off: at `-O0` it would leave
+    /// C99 `inline` functions out.
+    fn opencl_c(&self) -> Vec<&str> {
+        let mut flags = self.common();
+        flags.extend(["-x", "cl", "-emit-llvm", "-O2", "-fno-math-errno"]);
+        flags.extend(["-Xclang", "-disable-llvm-passes", "-Xclang", EXTENSIONS]);
+        flags
+    }
+}
+
+/// Ten times the oldest PTX ISA version that suits `arch`, since old drivers refuse new ones.
+fn isa_version(arch: &str) -> Result<u32, TargetError> {
+    let (major, minor) = arch.parse::<Target>()?.ptx_version();
+    let oldest = if arch.ends_with('f') { 88 } else { 80 };
+    Ok((major * 10 + minor).max(oldest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn options(flags: &[&str]) -> Options {
+        let flags = flags.iter().map(|&flag| flag.into()).collect();
+        Options {
+            flags,
+            ..Options::default()
+        }
+    }
+
+    #[test]
+    fn each_option_reaches_the_run_that_it_affects() {
+        let options = options(&[
+            "-DX=1",
+            "-cl-opt-disable",
+            "-cl-nv-verbose",
+            "-mllvm",
+            "-stats",
+        ]);
+        let flags = Flags::new(&options).unwrap();
+        assert!(flags.front_end().contains(&"-DX=1"));
+        assert!(!flags.library().contains(&"-DX=1"));
+        assert!(!flags.front_end().contains(&"-cl-nv-verbose"));
+        assert!(flags.back_end().contains(&"-O0"));
+        assert!(flags.back_end().ends_with(&["-mllvm", "-stats"]));
+    }
+
+    #[test]
+    fn an_unknown_architecture_is_refused() {
+        for arch in ["sm_70", "90", "sm_", "sm_90 -v"] {
+            let options = Options {
+                arch: arch.into(),
+                ..Options::default()
+            };
+            assert!(matches!(
+                Flags::new(&options),
+                Err(CompileError::Architecture(_))
+            ));
+        }
+    }
+}

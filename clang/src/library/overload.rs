@@ -1,0 +1,190 @@
+//! Decides which overloads are ours, and writes each as OpenCL C.
+
+use super::prototype::{Prototype, Type};
+
+/// Built-ins that `scalar.cl` defines as `lane_NAME`, for every type that they take.
+const BY_LANE: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cospi erf erfc exp \
+    exp10 exp2 expm1 fmod hypot ldexp lgamma log log10 log1p log2 pow pown powr remainder rsqrt \
+    sin sincos sinh sinpi sqrt tan tanh tgamma mad24 mul24 \
+    native_cos native_divide native_exp native_exp10 native_exp2 native_log native_log10 \
+    native_log2 native_powr native_recip native_rsqrt native_sin native_sqrt native_tan \
+    half_cos half_divide half_exp half_exp10 half_exp2 half_log half_log10 half_log2 half_powr \
+    half_recip half_rsqrt half_sin half_sqrt half_tan";
+
+/// Built-ins that only move bits, so that the `ushort` overload serves for `half`.
+const BITWISE: &str = "bitselect select shuffle shuffle2 vload2 vload3 vload4 vload8 vload16 \
+    vstore2 vstore3 vstore4 vstore8 vstore16";
+
+/// Built-ins whose `float` overload would give a wrong `half` result.
+const FORMAT_DEPENDENT: &str = "fract isnormal nan nextafter";
+
+/// How an overload is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// `lane_NAME` on each lane. A pointer parameter receives a second result.
+    ByLane,
+    /// A conversion of `float` to an integer of up to 32 bits: one `cvt`, which also saturates.
+    ToInteger,
+    /// A conversion to `half` in a given rounding mode.
+    ToHalf,
+    /// A 64-bit atomic, which libclc lacks.
+    WideAtomic,
+    /// libclc's `float` overload, between conversions.
+    HalfAsFloat,
+    /// libclc's `ushort` overload.
+    HalfAsBits,
+}
+
+impl Shape {
+    /// `None` leaves the overload to libclc.
+    pub fn of(prototype: &Prototype) -> Option<Self> {
+        let Prototype {
+            name,
+            result,
+            parameters,
+            ..
+        } = prototype;
+        let among = |names: &str| names.split_whitespace().any(|other| other == *name);
+        let first = parameters[0].scalar;
+        let has_half = parameters
+            .iter()
+            .chain([result])
+            .any(|ty| ty.scalar == "half");
+        let points_to_half = parameters
+            .iter()
+            .any(|ty| ty.scalar == "half" && ty.space.is_some());
+        let converts = name.starts_with("convert_");
+        Some(match result.scalar {
+            _ if among(BY_LANE) => Self::ByLane,
+            "char" | "short" | "int" if converts && matches!(first, "float" | "half") => {
+                Self::ToInteger
+            }
+            "half" if converts => Self::ToHalf,
+            "long" if name.starts_with("atom_") => Self::WideAtomic,
+            _ if has_half && among(BITWISE) => Self::HalfAsBits,
+            _ if has_half && !points_to_half && !among(FORMAT_DEPENDENT) => Self::HalfAsFloat,
+            _ => return None,
+        })
+    }
+
+    pub fn calls_libclc(self) -> bool {
+        matches!(self, Self::HalfAsFloat | Self::HalfAsBits)
+    }
+
+    /// The overload's definition, under its own symbol. The parameters are `a0`, `a1` and so on.
+    pub fn define(self, prototype: &Prototype) -> String {
+        let Prototype {
+            symbol,
+            name,
+            result,
+            ..
+        } = prototype;
+        let body = match self {
+            Self::ByLane => by_lane(prototype, |arguments| format!("lane_{name}({arguments})")),
+            Self::ToInteger => {
+                let target = name["convert_".len()..]
+                    .split(|c: char| !c.is_ascii_lowercase())
+                    .next();
+                let (target, mode) = (target.unwrap_or("int"), rounding(name).unwrap_or("rz"));
+                by_lane(prototype, |value| format!("to_{target}({mode}, {value})"))
+            }
+            Self::ToHalf => {
+                let mode = rounding(name).unwrap_or("rn");
+                by_lane(prototype, |value| format!("to_half({mode}, {value})"))
+            }
+            Self::WideAtomic => {
+                format!(
+                    "return wide_{name}({});",
+                    list(prototype, |name, _| name.into())
+                )
+            }
+            Self::HalfAsFloat => half_as_float(prototype),
+            Self::HalfAsBits => half_as_bits(prototype),
+        };
+        let parameters = list(prototype, |name, ty| format!("{ty} {name}"));
+        let head = format!("{result} own{symbol}({parameters})");
+        format!("{head} __asm__(\"{symbol}\");\nALWAYS_INLINE {head} {{ {body} }}\n")
+    }
+}
+
+/// PTX's name for the rounding mode that a conversion's name ends with.
+fn rounding(name: &str) -> Option<&'static str> {
+    let modes = [
+        ("_rte", "rn"),
+        ("_rtz", "rz"),
+        ("_rtp", "rp"),
+        ("_rtn", "rm"),
+    ];
+    modes
+        .iter()
+        .find(|(suffix, _)| name.ends_with(suffix))
+        .map(|&(_, mode)| mode)
+}
+
+/// One item for each parameter, from its name and type.
+fn list(prototype: &Prototype, item: impl Fn(&str, Type) -> String) -> String {
+    let parameters = prototype.parameters.iter().enumerate();
+    let items: Vec<_> = parameters
+        .map(|(index, &ty)| item(&format!("a{index}"), ty))
+        .collect();
+    items.join(", ")
+}
+
+fn by_lane(prototype: &Prototype, call: impl Fn(&str) -> String) -> String {
+    let Prototype {
+        result, parameters, ..
+    } = prototype;
+    let output = parameters.iter().position(|ty| ty.space.is_some());
+    let mut body = format!("{result} result;");
+    if let Some(ty) = output.map(|index| parameters[index]) {
+        body += &format!(
+            " {} second; {} lane;",
+            ty.value(),
+            ty.half_as("float").scalar
+        );
+    }
+    for lane in 0..result.lanes {
+        let pick = |ty: Type| {
+            if ty.lanes > 1 {
+                format!(".s{lane:x}")
+            } else {
+                String::new()
+            }
+        };
+        let arguments = list(prototype, |name, ty| match ty.space {
+            Some(_) => "&lane".into(),
+            None => format!("({}){name}{}", ty.half_as("float").scalar, pick(ty)),
+        });
+        body += &format!(" result{} = {};", pick(*result), call(&arguments));
+        if output.is_some() {
+            body += &format!(" second{} = lane;", pick(*result));
+        }
+    }
+    if let Some(index) = output {
+        body += &format!(" *a{index} = second;");
+    }
+    body + " return result;"
+}
+
+fn half_as_float(prototype: &Prototype) -> String {
+    let convert = |value: &str, to: Type| match to {
+        Type { lanes: 1, .. } | Type { space: Some(_), .. } => format!("({to}){value}"),
+        _ => format!("__builtin_convertvector({value}, {to})"),
+    };
+    let arguments = list(prototype, |name, ty| convert(name, ty.half_as("float")));
+    let call = format!("{}({arguments})", prototype.name);
+    format!("return {};", convert(&call, prototype.result))
+}
+
+fn half_as_bits(prototype: &Prototype) -> String {
+    let arguments = list(prototype, |name, ty| {
+        match (ty.half_as("ushort"), ty.space) {
+            (bits, Some(_)) => format!("({bits}){name}"),
+            (bits, None) => format!("as_{bits}({name})"),
+        }
+    });
+    match (prototype.name, prototype.result) {
+        (name, Type { scalar: "void", .. }) => format!("{name}({arguments});"),
+        (name, result) => format!("return as_{result}({name}({arguments}));"),
+    }
+}

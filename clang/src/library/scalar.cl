@@ -1,0 +1,177 @@
+//! One lane of each built-in that we define. overload.rs appends the overloads that call these.
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+
+#define ALWAYS_INLINE __attribute__((always_inline))
+#define LANE static inline ALWAYS_INLINE __attribute__((overloadable))
+
+// The hardware's approximations. The special-function unit flushes denormals, and keeping them
+// costs three more instructions: worth it for an input, not for a result that is all but zero.
+
+float approximate_exp2(float) __asm__("llvm.nvvm.ex2.approx.ftz.f32");
+
+LANE float lane_native_exp2(float x) { return approximate_exp2(x); }
+LANE float lane_native_exp(float x) { return approximate_exp2(x * M_LOG2E_F); }
+LANE float lane_native_exp10(float x) { return approximate_exp2(x * 0x1.a934f0p+1f); }
+LANE float lane_native_log2(float x) { return __nvvm_lg2_approx_f(x); }
+LANE float lane_native_log(float x) { return lane_native_log2(x) * M_LN2_F; }
+LANE float lane_native_log10(float x) { return lane_native_log2(x) * 0x1.344136p-2f; }
+LANE float lane_native_powr(float x, float y) { return approximate_exp2(y * lane_native_log2(x)); }
+LANE float lane_native_sin(float x) { return __nvvm_sin_approx_f(x); }
+LANE float lane_native_cos(float x) { return __nvvm_cos_approx_f(x); }
+LANE float lane_native_sqrt(float x) { return __nvvm_sqrt_approx_f(x); }
+LANE float lane_native_rsqrt(float x) { return __nvvm_rsqrt_approx_f(x); }
+LANE float lane_native_divide(float x, float y) { return __nvvm_div_approx_f(x, y); }
+LANE float lane_native_recip(float x) { return lane_native_divide(1.0f, x); }
+LANE float lane_native_tan(float x) {
+    return lane_native_divide(lane_native_sin(x), lane_native_cos(x));
+}
+
+// libdevice is within OpenCL's error bounds for all of these, and much shorter than libclc.
+
+#define UNARY(name, type, callee) \
+    type callee(type);            \
+    LANE type lane_##name(type x) { return callee(x); }
+#define BINARY(name, type, second, callee) \
+    type callee(type, second);             \
+    LANE type lane_##name(type x, second y) { return callee(x, y); }
+#define DEVICE1(name) UNARY(name, float, __nv_##name##f) UNARY(name, double, __nv_##name)
+#define DEVICE2(name) \
+    BINARY(name, float, float, __nv_##name##f) BINARY(name, double, double, __nv_##name)
+
+DEVICE1(acos) DEVICE1(acosh) DEVICE1(asin) DEVICE1(asinh) DEVICE1(atan) DEVICE1(atanh)
+DEVICE1(cbrt) DEVICE1(cosh) DEVICE1(cospi) DEVICE1(erf) DEVICE1(erfc) DEVICE1(exp2)
+DEVICE1(expm1) DEVICE1(lgamma) DEVICE1(log1p) DEVICE1(rsqrt) DEVICE1(sinh) DEVICE1(sinpi)
+DEVICE1(tanh) DEVICE1(tgamma)
+DEVICE2(atan2) DEVICE2(fmod) DEVICE2(hypot) DEVICE2(remainder)
+BINARY(ldexp, float, int, __nv_ldexpf) BINARY(ldexp, double, int, __nv_ldexp)
+
+// With -cl-fast-relaxed-math the approximations are accurate enough for these in float.
+
+#ifdef RELAXED
+#define RELAXABLE(name)                                               \
+    LANE float lane_##name(float x) { return lane_native_##name(x); } \
+    UNARY(name, double, __nv_##name)
+#else
+#define RELAXABLE DEVICE1
+#endif
+
+RELAXABLE(cos) RELAXABLE(exp) RELAXABLE(exp10) RELAXABLE(log) RELAXABLE(log10) RELAXABLE(log2)
+RELAXABLE(sin) RELAXABLE(tan)
+
+#define SINCOS(type, callee)                      \
+    void callee(type, type *, type *);            \
+    LANE type lane_sincos(type x, type *cosine) { \
+        type sine;                                \
+        callee(x, &sine, cosine);                 \
+        return sine;                              \
+    }
+
+SINCOS(double, __nv_sincos)
+BINARY(pow, double, double, __nv_pow)
+
+#ifdef RELAXED
+SINCOS(float, __nv_fast_sincosf)
+
+LANE float lane_pow(float x, float y) {
+    float size = y == 0 ? 1 : lane_native_powr(__builtin_fabsf(x), y);
+    bool odd = __builtin_truncf(y * 0.5f) != y * 0.5f;
+    return x < 0 && odd ? -size : size;
+}
+#else
+SINCOS(float, __nv_sincosf)
+BINARY(pow, float, float, __nv_powf)
+#endif
+
+// powr is exp2(y * log2(x)), so it is undefined in places where pow is 1.
+#define POWR(type)                                                       \
+    LANE type lane_powr(type x, type y) {                                \
+        bool unbounded = x == 0 || x == INFINITY;                        \
+        bool undefined = !(x >= 0) || y != y || (unbounded && y == 0) || \
+                         (x == 1 && __builtin_isinf(y));                 \
+        return undefined ? NAN : lane_pow(__builtin_elementwise_abs(x), y); \
+    }
+
+POWR(float) POWR(double)
+
+// libdevice's powi multiplies repeatedly, and its error grows with the exponent.
+LANE double lane_pown(double x, int n) { return lane_pow(x, (double)n); }
+LANE float lane_pown(float x, int n) {
+    bool fits_float = n >= -(1 << 24) && n <= 1 << 24;
+    if (fits_float) return lane_pow(x, (float)n);
+    int rest = n % 256;
+    return lane_pow(x, (float)(n - rest)) * lane_pow(x, (float)rest);
+}
+
+LANE double lane_sqrt(double x) { return __nvvm_sqrt_rn_d(x); }
+#ifdef EXACT_DIVISION
+LANE float lane_sqrt(float x) { return __nvvm_sqrt_rn_f(x); }
+#else
+LANE float lane_sqrt(float x) { return lane_native_sqrt(x); }
+#endif
+
+// The half_ functions may be 8192 ulp off. The approximate logarithm near 1, and the approximate
+// sine near its zeros, are worse than that.
+
+#define lane_half_cos lane_cos
+#define lane_half_divide(x, y) ((x) / (y))
+#define lane_half_exp lane_native_exp
+#define lane_half_exp10 lane_native_exp10
+#define lane_half_exp2 lane_native_exp2
+#define lane_half_log lane_log
+#define lane_half_log10 lane_log10
+#define lane_half_log2 lane_log2
+#define lane_half_powr lane_powr
+#define lane_half_recip(x) (1.0f / (x))
+#define lane_half_rsqrt lane_native_rsqrt
+#define lane_half_sin lane_sin
+#define lane_half_sqrt lane_native_sqrt
+#define lane_half_tan lane_tan
+
+// Operands beyond 24 bits give an implementation-defined result, and a full multiply is fastest.
+
+#define lane_mul24(x, y) ((uint)(x) * (uint)(y))
+#define lane_mad24(x, y, z) (lane_mul24(x, y) + (uint)(z))
+
+// cvt saturates to 32 bits and turns NaN into 0, as the _sat conversions must. The others may.
+
+#define CLAMP(x, low, high) __builtin_elementwise_min(__builtin_elementwise_max(x, low), high)
+#define to_int(mode, x) to_int_##mode(x)
+#define to_uint(mode, x) to_uint_##mode(x)
+#define to_short(mode, x) CLAMP(to_int(mode, x), SHRT_MIN, SHRT_MAX)
+#define to_char(mode, x) CLAMP(to_int(mode, x), SCHAR_MIN, SCHAR_MAX)
+#define to_ushort(mode, x) __builtin_elementwise_min(to_uint(mode, x), 0xFFFFu)
+#define to_uchar(mode, x) __builtin_elementwise_min(to_uint(mode, x), 0xFFu)
+// A double holds every integer that does not overflow a half, so rounding happens once.
+#define to_half(mode, x) to_half_##mode(_Generic((x), float: (x), default: (double)(x)))
+
+#define NARROW(mode, suffix, type, operand)                                  \
+    LANE half to_half_##mode(type x) {                                       \
+        ushort bits;                                                         \
+        __asm__("cvt." suffix " %0, %1;" : "=h"(bits) : operand(x));         \
+        return as_half(bits);                                                \
+    }
+#define ROUNDING(mode)                                                       \
+    LANE int to_int_##mode(float x) { return __nvvm_f2i_##mode(x); }         \
+    LANE uint to_uint_##mode(float x) { return __nvvm_f2ui_##mode(x); }      \
+    NARROW(mode, #mode ".f16.f32", float, "f")                               \
+    NARROW(mode, #mode ".f16.f64", double, "d")
+
+ROUNDING(rn) ROUNDING(rz) ROUNDING(rp) ROUNDING(rm)
+
+// cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics.
+
+#define wide_atom_add(p, x) __atomic_fetch_add(p, x, __ATOMIC_RELAXED)
+#define wide_atom_sub(p, x) __atomic_fetch_sub(p, x, __ATOMIC_RELAXED)
+#define wide_atom_and(p, x) __atomic_fetch_and(p, x, __ATOMIC_RELAXED)
+#define wide_atom_or(p, x) __atomic_fetch_or(p, x, __ATOMIC_RELAXED)
+#define wide_atom_xor(p, x) __atomic_fetch_xor(p, x, __ATOMIC_RELAXED)
+#define wide_atom_min(p, x) __atomic_fetch_min(p, x, __ATOMIC_RELAXED)
+#define wide_atom_max(p, x) __atomic_fetch_max(p, x, __ATOMIC_RELAXED)
+#define wide_atom_xchg(p, x) __atomic_exchange_n(p, x, __ATOMIC_RELAXED)
+#define wide_atom_inc(p) wide_atom_add(p, 1)
+#define wide_atom_dec(p) wide_atom_sub(p, 1)
+#define wide_atom_cmpxchg(p, old, x) \
+    (__atomic_compare_exchange_n(p, &old, x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED), old)

@@ -1,0 +1,81 @@
+//! Finds clang, libclc and libdevice, and runs clang.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{CompileError, Tool};
+
+const LIBCLC: [&str; 4] = [
+    "/usr/lib/clc/nvptx64--nvidiacl.bc",
+    "/usr/lib64/clc/nvptx64--nvidiacl.bc",
+    "/usr/share/clc/nvptx64--nvidiacl.bc",
+    "/usr/local/share/clc/nvptx64--nvidiacl.bc",
+];
+
+/// Where the three parts are.
+#[derive(Clone, Debug)]
+pub(crate) struct Toolchain {
+    clang: PathBuf,
+    pub libclc: PathBuf,
+    pub libdevice: PathBuf,
+}
+
+impl Toolchain {
+    pub fn from_env() -> Result<Self, CompileError> {
+        let cuda = variable("CUDA_PATH").unwrap_or_else(|| "/usr/local/cuda".into());
+        let libdevice = cuda.join("nvvm/libdevice/libdevice.10.bc");
+        let program = |name: &Path| which::which(name).ok();
+        let file = |path: &Path| path.is_file().then(|| path.to_owned());
+        Ok(Self {
+            clang: find(Tool::Clang, &["clang-22", "clang"].map(Path::new), program)?,
+            libclc: find(Tool::Libclc, &LIBCLC.map(Path::new), file)?,
+            libdevice: find(Tool::Libdevice, &[&libdevice], file)?,
+        })
+    }
+
+    pub fn clang(&self) -> Command {
+        let mut command = Command::new(&self.clang);
+        // A crash would otherwise leave a copy of the user's source in the temporary folder.
+        command.arg("-fno-crash-diagnostics");
+        command
+    }
+}
+
+/// What a run of clang left.
+pub(crate) struct Run {
+    /// Standard output, if it succeeded.
+    pub output: Option<Vec<u8>>,
+    pub log: String,
+}
+
+/// Runs `clang` with its result sent to standard output.
+pub(crate) fn run(clang: &mut Command) -> Result<Run, CompileError> {
+    let run = clang.args(["-o", "-"]).output()?;
+    let mut log = String::from_utf8_lossy(&run.stderr).into_owned();
+    if !run.status.success() && log.is_empty() {
+        log = run.status.to_string();
+    }
+    let output = run.status.success().then_some(run.stdout);
+    Ok(Run { output, log })
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    let value = env::var_os(name)?;
+    (!value.is_empty()).then(|| value.into())
+}
+
+/// A path that the user gave replaces the usual places, so that a typo is not passed over.
+fn find(
+    tool: Tool,
+    usual: &[&Path],
+    resolve: impl Fn(&Path) -> Option<PathBuf>,
+) -> Result<PathBuf, CompileError> {
+    let given = variable(tool.variable());
+    let places = given.as_deref().map_or(usual.to_vec(), |path| vec![path]);
+    let found = places.iter().find_map(|place| resolve(place));
+    found.ok_or_else(|| CompileError::Missing {
+        tool,
+        searched: places[0].to_owned(),
+    })
+}
