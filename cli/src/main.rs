@@ -1,3 +1,57 @@
-//! The ptx-lower command.
+//! The `ptx-lower` command: its subcommands and exit status.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod compile;
+mod facts;
+mod input;
+mod lower;
+mod output;
+mod pass;
+mod sampler;
+mod setting;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Lowers OpenCL image operations and fences to PTX.
+///
+/// The exit status is 0 on success, 1 if the input is refused and 2 for wrong usage.
+#[derive(Parser)]
+#[command(name = "ptx-lower", version)]
+enum Command {
+    /// Lower the image, work-item and fence calls in a PTX module
+    Lower(lower::Arguments),
+    /// Compile OpenCL C with clang, libclc and libdevice, then lower it
+    Compile(compile::Arguments),
+    /// Decode or encode a sampler, and print it in every layout
+    Sampler(sampler::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Lower(arguments) => lower::run(arguments),
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Sampler(arguments) => sampler::run(arguments),
+    };
+    let Err(error) = result else {
+        return ExitCode::SUCCESS;
+    };
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    // If standard error is closed, the status still tells.
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    ExitCode::FAILURE
+}
+
+/// Wrong usage that clap cannot see, which exits as clap's own errors do.
+fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
+    clap::Error::raw(
+        clap::error::ErrorKind::ValueValidation,
+        format!("{message:#}\n"),
+    )
+    .into()
+}

@@ -1,0 +1,65 @@
+//! `ptx-lower compile`: clang, then the pass.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use ptx_clang::{Compiler, Options, Source};
+use ptx_lower::{Rewriter, Target, TargetError};
+
+use crate::{input, output, pass};
+
+/// The command line of `compile`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// OpenCL C; `-` is standard input
+    #[arg(value_name = "IN.cl")]
+    input: PathBuf,
+    /// The oldest GPU architecture to run on
+    #[arg(long, value_parser = architecture, default_value_t = Options::default().arch)]
+    arch: String,
+    /// Stop after clang, with the image, work-item and fence calls still open
+    #[arg(long, conflicts_with_all = ["manifest", "precise_filtering", "explain", "kernel"])]
+    no_lower: bool,
+    /// OpenCL build options and clang flags, such as -DRADIUS=2 or -cl-std=CL3.0
+    #[arg(last = true, value_name = "CLANG FLAGS")]
+    flags: Vec<String>,
+    #[command(flatten)]
+    pass: pass::Arguments,
+}
+
+/// Keeps the text, since clang needs the suffix of a name such as `sm_90a`.
+fn architecture(name: &str) -> Result<String, TargetError> {
+    name.parse::<Target>().map(|_| name.to_owned())
+}
+
+pub fn run(
+    Arguments {
+        input,
+        arch,
+        no_lower,
+        flags,
+        pass,
+    }: Arguments,
+) -> Result<()> {
+    let name = input::name(&input);
+    let text;
+    let source = if input::is_standard(&input) {
+        text = input::read(&input)?;
+        Source::Text(&text)
+    } else {
+        File::open(&input).with_context(|| format!("cannot read {name}"))?;
+        Source::File(&input)
+    };
+    let compiled = Compiler::from_env()?.compile(source, &Options { arch, flags })?;
+    eprint!("{}", compiled.log);
+    if no_lower {
+        return output::write(&[(&pass.output, compiled.ptx.as_bytes())]);
+    }
+    let rewriter = Rewriter::new().signatures(compiled.signatures);
+    pass.run(
+        rewriter,
+        &compiled.ptx,
+        &format!("{name}, as PTX (see --no-lower)"),
+    )
+}

@@ -1,0 +1,77 @@
+//! What `lower` and `compile` share: running the pass and delivering its results.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use ptx_lower::{Filtering, Rewriter};
+
+use crate::{facts, output, usage_error};
+
+/// The flags of the pass.
+#[derive(clap::Args)]
+#[group(id = "pass")]
+pub struct Arguments {
+    /// Where to write the PTX; `-` is standard output
+    #[arg(short, long, value_name = "OUT.ptx", default_value = "-")]
+    pub output: PathBuf,
+    /// Also write the manifest, which tells a host how to launch each kernel, as JSON
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// Filter with float weights instead of the hardware's 8-bit ones
+    #[arg(long)]
+    precise_filtering: bool,
+    /// Keep one work-item to a thread
+    #[arg(long)]
+    no_optimise: bool,
+    /// Print the access paths and optimisations chosen, and why, to standard error
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    facts: facts::Arguments,
+}
+
+impl Arguments {
+    /// Lowers `ptx`, which diagnostics call `name`, and writes the results.
+    pub fn run(&self, rewriter: Rewriter, ptx: &str, name: &str) -> Result<()> {
+        let destination = output::resolve(&self.output).ok();
+        if self
+            .manifest
+            .as_ref()
+            .is_some_and(|path| output::resolve(path).ok() == destination)
+        {
+            return Err(usage_error(
+                "the PTX and the manifest cannot go to the same place",
+            ));
+        }
+        let mut rewriter = rewriter.optimise(!self.no_optimise);
+        if self.precise_filtering {
+            rewriter = rewriter.filtering(Filtering::Precise);
+        }
+
+        let refused = |error| diagnostic(name, error);
+        let lowered = match &self.facts.kernel {
+            None => rewriter.rewrite(ptx),
+            Some(kernel) => {
+                let facts = self
+                    .facts
+                    .resolve(kernel, rewriter.rewrite(ptx).map_err(refused)?.manifest())?;
+                rewriter.specialise(ptx, kernel, &facts)
+            }
+        };
+        let lowered = lowered.map_err(refused)?;
+
+        if self.explain {
+            eprint!("{}", lowered.report());
+        }
+        let json = lowered.manifest().to_json();
+        let mut files = vec![(self.output.as_path(), lowered.ptx().as_bytes())];
+        files.extend(self.manifest.as_deref().map(|path| (path, json.as_bytes())));
+        output::write(&files)
+    }
+}
+
+/// The pass's `error` as `file:line:column: cause`, with the offending text below.
+pub fn diagnostic(file: &str, error: ptx_lower::Error) -> anyhow::Error {
+    let gap = if error.place().is_some() { "" } else { " " };
+    anyhow!("{file}:{gap}{error}")
+}
