@@ -1,0 +1,105 @@
+//! Owning wrappers around the CUDA driver's handles. They hold no image logic.
+//!
+//! Every wrapper keeps its [`Queue`] alive and waits for it before freeing anything, which is
+//! what stops safe code from freeing a resource under a queued launch.
+
+mod array;
+mod copy;
+mod event;
+mod memory;
+mod program;
+mod queue;
+mod texture;
+
+use std::ffi::CStr;
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use cust::sys::{self, CUresult};
+
+pub(crate) use array::Array;
+pub(crate) use copy::{DeviceBox, HostBox};
+pub use event::Event;
+pub(crate) use memory::Memory;
+pub(crate) use program::{Function, Program};
+pub(crate) use queue::{Queue, device_count};
+pub(crate) use texture::{Object, Resource};
+
+use crate::{Error, Result};
+
+/// Calls a driver function and turns its status into a `Result` that names the function.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::driver::check(stringify!($function), cust::sys::$function($($argument),*))
+    };
+}
+use call;
+
+#[inline]
+fn check(function: &'static str, status: CUresult) -> Result<()> {
+    if status as u32 == CUresult::CUDA_SUCCESS as u32 {
+        Ok(())
+    } else {
+        Err(failure(function, status))
+    }
+}
+
+/// Statuses are compared as numbers because a new driver has some that the bindings lack.
+#[cold]
+fn failure(function: &'static str, status: CUresult) -> Error {
+    let is = |other: CUresult| status as u32 == other as u32;
+    if is(CUresult::CUDA_ERROR_STUB_LIBRARY) {
+        Error::NoDriver
+    } else if is(CUresult::CUDA_ERROR_NO_DEVICE) {
+        Error::NoGpu
+    } else if is(CUresult::CUDA_ERROR_OUT_OF_MEMORY) {
+        Error::OutOfMemory
+    } else {
+        Error::Driver {
+            function,
+            status: status as u32,
+            message: describe(status),
+        }
+    }
+}
+
+fn describe(status: CUresult) -> String {
+    let mut text = ptr::null();
+    // SAFETY: the driver stores a static C string, or leaves the pointer null.
+    unsafe {
+        sys::cuGetErrorString(status, &mut text);
+        if text.is_null() {
+            "unknown error".to_owned()
+        } else {
+            CStr::from_ptr(text).to_string_lossy().into_owned()
+        }
+    }
+}
+
+/// Returns what a driver call writes through its output pointer.
+///
+/// # Safety
+///
+/// `call` must initialise the value whenever it succeeds.
+unsafe fn output<T>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
+    let mut value = MaybeUninit::uninit();
+    call(value.as_mut_ptr())?;
+    // SAFETY: the caller's promise.
+    Ok(unsafe { value.assume_init() })
+}
+
+/// An opaque driver handle, which unlike a bare pointer may move between threads.
+#[derive(Debug)]
+pub(crate) struct Handle<T>(*mut T);
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+impl<T> Copy for Handle<T> {}
+
+// SAFETY: only the driver looks behind a handle, and the driver API is thread-safe.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}

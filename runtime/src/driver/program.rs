@@ -1,0 +1,173 @@
+//! PTX loaded into the driver, and launches of its functions.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+use std::sync::Arc;
+
+use cust::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option};
+
+use super::{Handle, Queue, call, output};
+use crate::{Error, Result};
+
+const LOG_BYTES: usize = 16 << 10;
+
+// The markers of `cuLaunchKernel`'s `extra` list. They are C macros, which the bindings lack.
+const PARAM_END: usize = 0;
+const PARAM_BUFFER_POINTER: usize = 1;
+const PARAM_BUFFER_SIZE: usize = 2;
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    queue: Arc<Queue>,
+    handle: Handle<sys::CUmod_st>,
+}
+
+impl Program {
+    pub(crate) fn load(queue: &Arc<Queue>, ptx: &str) -> Result<Arc<Self>> {
+        let text = c_string(ptx.trim_start_matches('\u{feff}').trim_end_matches('\0'))?;
+        let mut log = vec![0u8; LOG_BYTES];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        let mut values: [*mut c_void; 2] = [
+            log.as_mut_ptr().cast(),
+            ptr::without_provenance_mut(LOG_BYTES - 1),
+        ];
+        // SAFETY: the text ends in NUL, and the log is as long as the option says.
+        let loaded = queue.run(|_| unsafe {
+            output(|module| {
+                let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+                call!(cuModuleLoadDataEx(
+                    module,
+                    text.as_ptr().cast(),
+                    2,
+                    options,
+                    values
+                ))
+            })
+        });
+        let log = CStr::from_bytes_until_nul(&log)
+            .unwrap_or_default()
+            .to_string_lossy();
+        match loaded {
+            Ok(module) => Ok(Arc::new(Self {
+                queue: queue.clone(),
+                handle: Handle(module),
+            })),
+            Err(Error::Driver { message, .. }) => Err(Error::Load {
+                log: format!("{message}\n{log}").trim_end().to_owned(),
+            }),
+            Err(other) => Err(other),
+        }
+    }
+
+    pub(crate) fn function(self: &Arc<Self>, symbol: &str) -> Result<Function> {
+        use CUfunction_attribute::*;
+        let name = c_string(symbol)?;
+        let shared_limit = self
+            .queue
+            .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        // SAFETY: the module is loaded, and the function comes from it.
+        self.queue.run(|_| unsafe {
+            let handle = output(|function| {
+                call!(cuModuleGetFunction(function, self.handle.0, name.as_ptr()))
+            })?;
+            let get = |attribute| {
+                output(|value| call!(cuFuncGetAttribute(value, attribute, handle)))
+                    .map(|value| value as u32)
+            };
+            let static_shared_bytes = get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+            // Without this, the driver refuses launches with more than 48 KB. It is only a limit:
+            // the split between shared memory and L1 follows what each launch asks for.
+            let dynamic_shared_limit = shared_limit.saturating_sub(static_shared_bytes);
+            call!(cuFuncSetAttribute(
+                handle,
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                dynamic_shared_limit as i32
+            ))?;
+            Ok(Function {
+                program: self.clone(),
+                handle: Handle(handle),
+                max_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+                registers: get(CU_FUNC_ATTRIBUTE_NUM_REGS)?,
+                static_shared_bytes,
+                dynamic_shared_limit,
+            })
+        })
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: every function holds its program, and the stream is idle.
+        self.queue
+            .release(|| unsafe { call!(cuModuleUnload(self.handle.0)) });
+    }
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|nul| Error::Load {
+        log: format!("a NUL at byte {}", nul.nul_position()),
+    })
+}
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    program: Arc<Program>,
+    handle: Handle<sys::CUfunc_st>,
+    pub(crate) max_threads: u32,
+    pub(crate) registers: u32,
+    pub(crate) static_shared_bytes: u32,
+    dynamic_shared_limit: u32,
+}
+
+impl Function {
+    /// # Safety
+    ///
+    /// `parameters` must be laid out as the kernel declares them, and the kernel must be sound
+    /// with those values.
+    pub(crate) unsafe fn launch(
+        &self,
+        [grid_x, grid_y, grid_z]: [u32; 3],
+        [x, y, z]: [u32; 3],
+        shared_bytes: u32,
+        parameters: &[u8],
+    ) -> Result<()> {
+        if shared_bytes > self.dynamic_shared_limit {
+            return Err(Error::LocalMemory {
+                bytes: shared_bytes,
+                limit: self.dynamic_shared_limit,
+            });
+        }
+        let mut size = parameters.len();
+        let mut list: [*mut c_void; 5] = [
+            ptr::without_provenance_mut(PARAM_BUFFER_POINTER),
+            parameters.as_ptr().cast_mut().cast(),
+            ptr::without_provenance_mut(PARAM_BUFFER_SIZE),
+            (&raw mut size).cast(),
+            ptr::without_provenance_mut(PARAM_END),
+        ];
+        let extra = if parameters.is_empty() {
+            ptr::null_mut()
+        } else {
+            list.as_mut_ptr()
+        };
+        // SAFETY: the driver copies the parameters before it returns; the rest is the caller's.
+        self.program.queue.run(|stream| unsafe {
+            call!(cuLaunchKernel(
+                self.handle.0,
+                grid_x,
+                grid_y,
+                grid_z,
+                x,
+                y,
+                z,
+                shared_bytes,
+                stream,
+                ptr::null_mut(),
+                extra
+            ))
+        })
+    }
+}
