@@ -5,6 +5,7 @@ use crate::emit::ptx::Value::{self, Imm};
 use crate::emit::ptx::{Class, Instruction, Op, Relation};
 
 /// The result of an operation, if it takes no instruction. Floats are left to ptxas.
+#[inline]
 fn fold(op: Op, from: [Value; 3]) -> Option<Value> {
     Some(match (op, from) {
         (Op::Select32 | Op::Select64, [yes, no, Imm(condition)]) => {
@@ -43,7 +44,7 @@ impl Builder<'_> {
         b: impl Into<Value>,
         c: impl Into<Value>,
     ) -> Value {
-        self.compute(op, [a.into(), b.into(), c.into()])
+        self.compute(op, a.into(), b.into(), c.into())
     }
 
     /// The result of an operation with two sources.
@@ -56,7 +57,8 @@ impl Builder<'_> {
         self.op3(op, a, ZERO, ZERO)
     }
 
-    fn compute(&mut self, op: Op, from: [Value; 3]) -> Value {
+    fn compute(&mut self, op: Op, a: Value, b: Value, c: Value) -> Value {
+        let from = [a, b, c];
         fold(op, from).unwrap_or_else(|| {
             let into = self.temp(op.result());
             self.push(Instruction::Alu { op, into, from });

@@ -71,6 +71,7 @@ impl<'e> Builder<'e> {
         std::array::from_fn(|_| self.temp(Class::B32))
     }
 
+    #[inline]
     pub fn push(&mut self, instruction: Instruction) {
         self.statements.push(Statement {
             guard: None,

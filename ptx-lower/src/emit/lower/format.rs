@@ -54,7 +54,7 @@ pub fn check_class(format: Format, texel: TexelType) -> Result<()> {
 /// Whether alpha is 1 inside the image and 0 on the border, as for Rx, RGx and RGBx.
 /// Such a texel carries that coverage as its fourth stored channel.
 pub fn has_coverage(format: Format) -> bool {
-    format.swizzle()[3] == Component::One && format.border_alpha() == 0 && !format.is_srgb()
+    format.swizzle()[3] == Component::One && format.border_alpha() == 0
 }
 
 /// The format of an image. Ask each fact only what its half of the format decides.

@@ -50,6 +50,7 @@ macro_rules! ops {
         }
 
         impl Op {
+            #[inline]
             const fn row(self) -> (&'static str, Class, usize, bool) {
                 match self {
                     $(Self::$name => ($mnemonic, Class::$result, $sources, $floats),)*

@@ -201,6 +201,7 @@ pub struct Statement {
 
 impl Statement {
     /// Visits the registers that the statement writes.
+    #[inline]
     pub fn results(&self, mut visit: impl FnMut(Value)) {
         let results: &[Value] = match &self.instruction {
             Instruction::Alu { into, .. } | Instruction::LoadParameter { into, .. } => {
@@ -217,6 +218,7 @@ impl Statement {
     }
 
     /// Visits the operands that the statement reads, its guard included.
+    #[inline]
     pub fn sources(&self, mut visit: impl FnMut(Value)) {
         let mut each = |values: &[Value]| values.iter().for_each(|&value| visit(value));
         each(

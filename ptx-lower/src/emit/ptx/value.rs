@@ -48,6 +48,7 @@ pub enum Special {
 
 /// An operand of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(align(8))]
 pub enum Value {
     /// A temporary.
     Temp(Temp),
