@@ -1,6 +1,6 @@
 //! The `ptx-lower` command: its subcommands and exit status.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod compile;
 mod facts;
@@ -8,6 +8,8 @@ mod input;
 mod lower;
 mod output;
 mod pass;
+#[cfg(feature = "cuda")]
+mod run;
 mod sampler;
 mod setting;
 
@@ -28,6 +30,9 @@ enum Command {
     Compile(compile::Arguments),
     /// Decode or encode a sampler, and print it in every layout
     Sampler(sampler::Arguments),
+    /// Run a sample or your own kernel on PNG or JPEG files
+    #[cfg(feature = "cuda")]
+    Run(run::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +40,8 @@ fn main() -> ExitCode {
         Command::Lower(arguments) => lower::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Sampler(arguments) => sampler::run(arguments),
+        #[cfg(feature = "cuda")]
+        Command::Run(arguments) => run::run(arguments),
     };
     let Err(error) = result else {
         return ExitCode::SUCCESS;

@@ -1,5 +1,23 @@
-//! The `runtime_api` suite.
+//! Tests of `ptx-runtime` itself: transfers, errors, launches, sharing and memory.
 
-pub fn trials() -> Vec<libtest_mimic::Trial> {
-    Vec::new()
+mod errors;
+pub mod fixture;
+mod launches;
+mod memory;
+mod sharing;
+mod transfers;
+mod variants;
+
+use libtest_mimic::Trial;
+
+pub fn trials() -> Vec<Trial> {
+    let suites = [
+        errors::trials,
+        launches::trials,
+        memory::trials,
+        sharing::trials,
+        transfers::trials,
+        variants::trials,
+    ];
+    suites.iter().flat_map(|suite| suite()).collect()
 }

@@ -1,5 +1,14 @@
-//! The `samples` suite.
+//! The sample kernels against the CPU, and `ptx-lower run` on picture files.
 
-pub fn trials() -> Vec<libtest_mimic::Trial> {
-    Vec::new()
+mod command;
+mod kernels;
+mod plane;
+
+use libtest_mimic::Trial;
+
+pub fn trials() -> Vec<Trial> {
+    kernels::trials()
+        .into_iter()
+        .chain(command::trials())
+        .collect()
 }
