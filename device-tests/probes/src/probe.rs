@@ -83,9 +83,9 @@ impl Probe {
     }
 
     /// Whether its image is the one that writes go to. Queries use that one, since an image that
-    /// is only written is the harder case for them. Built-ins cannot write cubes.
-    pub fn uses_target(&self, kind: ImageKind) -> bool {
-        self.verb == Verb::Write || matches!(self.verb, Verb::Query(_)) && !kind.is_cube()
+    /// is only written is the harder case for them.
+    pub fn uses_target(&self) -> bool {
+        matches!(self.verb, Verb::Write | Verb::Query(_))
     }
 
     /// The number of words in its result, or in the colour that it writes.
