@@ -1,0 +1,17 @@
+#!/bin/sh
+# Redraws gallery.png, or the file given, with `ptx-lower run`.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+ptx-lower run card --size 256x192 -o "$work/card.png"
+for sample in blur sobel rotate floor grade dither; do
+    ptx-lower run "$sample" "$work/card.png" -o "$work/$sample.png"
+done
+ptx-lower run floor "$work/card.png" -o "$work/trilinear.png" \
+    --arg 'sampler=normalized|repeat|linear|mip_linear'
+ptx-lower run "$here/sheet.cl" \
+    "$work/card.png" "$work/blur.png" "$work/sobel.png" "$work/rotate.png" \
+    "$work/trilinear.png" "$work/floor.png" "$work/grade.png" "$work/dither.png" \
+    --size 1036x388 --arg gap=4 -o "${1:-$here/gallery.png}"
