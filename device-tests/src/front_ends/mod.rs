@@ -1,5 +1,23 @@
-//! The `front_ends` suite.
+//! Tests of the other ways in: Rust and CUDA C++ kernels, a code generator, and a host in C.
 
-pub fn trials() -> Vec<libtest_mimic::Trial> {
-    Vec::new()
+mod c_host;
+#[allow(dead_code, reason = "the example's `main` is not this program's")]
+#[path = "../../../runtime/examples/filter_expression.rs"]
+mod filter_expression;
+mod generator;
+mod languages;
+mod picture;
+mod plain_names;
+mod toolchain;
+
+use libtest_mimic::Trial;
+
+pub fn trials() -> Vec<Trial> {
+    let suites = [
+        c_host::trials,
+        generator::trials,
+        languages::trials,
+        plain_names::trials,
+    ];
+    suites.iter().flat_map(|suite| suite()).collect()
 }
