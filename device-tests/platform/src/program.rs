@@ -48,10 +48,7 @@ impl Program {
     }
 
     pub fn executable(&self) -> Result<Arc<Executable>> {
-        let build = lock(&self.build);
-        (build.executable.clone())
-            .filter(|_| build.status == CL_BUILD_SUCCESS)
-            .ok_or(Status(CL_INVALID_PROGRAM_EXECUTABLE))
+        (lock(&self.build).executable.clone()).ok_or(Status(CL_INVALID_PROGRAM_EXECUTABLE))
     }
 
     fn binary(&self) -> String {

@@ -3,7 +3,7 @@
 use std::ptr::null;
 
 use opencl_sys::*;
-use ptx_runtime::{Arg, NdRange};
+use ptx_runtime::{Arg, Limits, NdRange};
 use smallvec::SmallVec;
 
 use super::{Command, enqueue};
@@ -63,6 +63,16 @@ unsafe fn read_range<const N: usize>(
     Ok(range)
 }
 
+/// The runtime ignores a group that the kernel cannot see, but OpenCL checks every one.
+fn check_group(group: [u32; 3], limits: &Limits) -> Result {
+    let sides_fit = (0..3).all(|axis| group[axis] <= limits.group_size[axis]);
+    require(sides_fit, CL_INVALID_WORK_ITEM_SIZE)?;
+    require(
+        group.iter().product::<u32>() <= limits.group_items,
+        CL_INVALID_WORK_GROUP_SIZE,
+    )
+}
+
 fn argument<'a>(bound: &'a Option<Bound>, memory: &'a Option<Shared<Memory>>) -> Option<Arg<'a>> {
     Some(match bound.as_ref()? {
         Bound::Bytes(bytes) => Arg::Bytes(bytes),
@@ -85,6 +95,9 @@ unsafe fn launch(
     range: NdRange,
 ) -> Result {
     context::same(&command.queue.context, &kernel.program.context)?;
+    if let Some(group) = range.group() {
+        check_group(group, kernel.program.context.gpu().limits())?;
+    }
     let bound = lock(&kernel.arguments);
     let held = |bound: &Option<Bound>| match bound {
         Some(Bound::Memory(memory)) => memory.upgrade(),
