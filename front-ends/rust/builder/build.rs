@@ -4,7 +4,7 @@
 fn main() {}
 
 #[cfg(feature = "ptx-builder")]
-fn main() -> ptx_builder::error::Result<()> {
+fn main() {
     use ptx_builder::prelude::{Builder, CargoAdapter};
     use std::env;
 
@@ -25,5 +25,6 @@ fn main() -> ptx_builder::error::Result<()> {
             env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"),
         );
     }
-    CargoAdapter::with_env_var("KERNELS_PTX").build(Builder::new("../kernels")?)
+    let builder = Builder::new("../kernels").expect("the kernel crate is beside this one");
+    CargoAdapter::with_env_var("KERNELS_PTX").build(builder)
 }
