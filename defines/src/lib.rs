@@ -31,6 +31,7 @@ mod image;
 #[doc(hidden)]
 pub mod name;
 pub mod record;
+mod sampling;
 mod version;
 
 pub use channel::{ChannelOrder, ChannelType, Encoding, NumericClass};
@@ -39,4 +40,5 @@ pub use fence::{FenceFlags, MemoryOrder, MemoryScope};
 pub use format::{BitField, Component, Format, FormatError};
 pub use image::{Access, ImageKind, Storage};
 pub use name::{UnknownName, UnknownValue};
+pub use sampling::{Channel, Comparison};
 pub use version::Version;

@@ -37,11 +37,11 @@ macro_rules! exercise {
         keep::<$texel>($ro.sample_offset($sampler, any(), keep(Level::Base), [-1; _]));
     };
     (@gather ($ro:ident $wo:ident $rw:ident $sampler:ident $texel:ty)) => {
-        keep::<$texel>($ro.gather($sampler, any(), keep(Channel::R)));
+        keep::<$texel>($ro.gather($sampler, any(), keep(Channel::Red)));
         keep($ro.compare($sampler, any(), keep(Level::Base), any(), Comparison::Less));
     };
     (@gather_offset ($ro:ident $wo:ident $rw:ident $sampler:ident $texel:ty)) => {
-        keep::<$texel>($ro.gather_offset($sampler, any(), keep(Channel::R), [1, -2]));
+        keep::<$texel>($ro.gather_offset($sampler, any(), keep(Channel::Red), [1, -2]));
         keep($ro.compare_offset($sampler, any(), keep(Level::Base), [1, 0], any(), Comparison::Greater));
     };
     (@depths ($ro:ident $wo:ident $rw:ident $sampler:ident $texel:ty)) => {

@@ -40,9 +40,11 @@ mod transfer;
 mod work_item;
 
 pub use image::*;
-pub use ptx_defines::{ChannelOrder, ChannelType, FenceFlags, MemoryOrder, MemoryScope};
+pub use ptx_defines::{
+    Channel, ChannelOrder, ChannelType, Comparison, FenceFlags, MemoryOrder, MemoryScope,
+};
 pub use ptx_sampler::{AddressMode, Filter, MipFilter, Sampler};
-pub use sample::{Channel, Comparison, Level};
+pub use sample::Level;
 pub use sync::{barrier, fence, sub_group_barrier};
 pub use texel::{Half, Texel};
 pub use work_item::*;

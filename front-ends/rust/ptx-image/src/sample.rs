@@ -15,41 +15,6 @@ pub enum Level<const N: usize> {
     Gradients([f32; N], [f32; N]),
 }
 
-/// The channel that a gather reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channel {
-    /// Red.
-    R,
-    /// Green.
-    G,
-    /// Blue.
-    B,
-    /// Alpha.
-    A,
-}
-
-/// A test of the form `reference OP texel`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Comparison {
-    /// Passes for no texel.
-    Never,
-    /// `<`
-    Less,
-    /// `==`
-    Equal,
-    /// `<=`
-    LessEqual,
-    /// `>`
-    Greater,
-    /// `!=`
-    NotEqual,
-    /// `>=`
-    GreaterEqual,
-    /// Passes for every texel.
-    Always,
-}
-
 /// Calls the `sample` function for `$level`, with `$after` following the level's arguments.
 macro_rules! at_level {
     (
@@ -186,10 +151,10 @@ macro_rules! gather {
     };
     (@channel $channel:ident, $texel:ident, $kind:literal $tail:tt $arguments:tt) => {
         match $channel {
-            Channel::R => call_for!($texel, ["gather_r_", $kind, "_ro"] $tail $arguments),
-            Channel::G => call_for!($texel, ["gather_g_", $kind, "_ro"] $tail $arguments),
-            Channel::B => call_for!($texel, ["gather_b_", $kind, "_ro"] $tail $arguments),
-            Channel::A => call_for!($texel, ["gather_a_", $kind, "_ro"] $tail $arguments),
+            Channel::Red => call_for!($texel, ["gather_r_", $kind, "_ro"] $tail $arguments),
+            Channel::Green => call_for!($texel, ["gather_g_", $kind, "_ro"] $tail $arguments),
+            Channel::Blue => call_for!($texel, ["gather_b_", $kind, "_ro"] $tail $arguments),
+            Channel::Alpha => call_for!($texel, ["gather_a_", $kind, "_ro"] $tail $arguments),
         }
     };
 }
