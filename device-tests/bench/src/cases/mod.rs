@@ -1,0 +1,179 @@
+//! The benchmark's cases, as data, and the sections of the table that they belong to.
+
+mod darktable;
+mod plain;
+mod stencil;
+mod video;
+
+use std::path::Path;
+
+use ptx_defines::{ChannelOrder, ChannelType, Format};
+
+use crate::call::{Argument, Call, Groups, Source};
+
+/// A part of the table, with a target of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Stencil,
+    Real,
+    NeverSlower,
+}
+
+impl Section {
+    pub const ALL: [Self; 3] = [Self::Stencil, Self::Real, Self::NeverSlower];
+}
+
+/// One row of the table.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub section: Section,
+    pub name: String,
+    pub call: Call,
+    /// How far two drivers' pixels may differ, beyond the rounding of the output format.
+    pub tolerance: f32,
+    /// Whether it reads and writes each byte once, on images far larger than the cache.
+    pub streams: bool,
+}
+
+/// Some dozens of float operations, each of which either compiler may fuse or approximate.
+const FLOAT_ROUNDING: f32 = 1e-5;
+
+impl Case {
+    /// A kernel with one work-item for each pixel of its first output.
+    fn new(
+        section: Section,
+        source: &Source,
+        kernel: &'static str,
+        detail: &str,
+        arguments: Vec<Argument>,
+    ) -> Self {
+        let mut call = Call {
+            source: source.clone(),
+            kernel,
+            size: [0; 2],
+            groups: Groups::Any,
+            arguments,
+        };
+        let (_, output) = call.outputs().next().expect("every case writes an image");
+        call.size = [output.size[0], output.size[1]];
+        let name = match section {
+            Section::Stencil => format!("{kernel}/{detail}"),
+            Section::Real => format!("real/{kernel}/{detail}"),
+            Section::NeverSlower => format!("plain/{kernel}/{detail}"),
+        };
+        Self {
+            section,
+            name,
+            call,
+            tolerance: FLOAT_ROUNDING,
+            streams: false,
+        }
+    }
+
+    fn groups(mut self, groups: Groups) -> Self {
+        self.call.groups = groups;
+        self
+    }
+
+    fn tolerance(self, tolerance: f32) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    fn streams(self) -> Self {
+        Self {
+            streams: true,
+            ..self
+        }
+    }
+}
+
+/// Divides the sides of every image, for runs that check pixels and time nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Shrink(pub u32);
+
+impl Shrink {
+    /// Sides stay even, as half-size planes need, and large enough for every window.
+    fn size(self, width: u32, height: u32) -> [u32; 2] {
+        [width, height].map(|side| (side / self.0).next_multiple_of(2).max(10))
+    }
+}
+
+/// A format with its name in the table.
+#[derive(Clone, Copy)]
+struct Named(&'static str, ChannelOrder, ChannelType);
+
+impl Named {
+    fn format(self) -> Format {
+        Format::new(self.1, self.2).expect("the named formats are legal")
+    }
+}
+
+const R8: Named = Named("r8", ChannelOrder::R, ChannelType::UnormInt8);
+const R16: Named = Named("r16", ChannelOrder::R, ChannelType::UnormInt16);
+const R8UI: Named = Named("r8ui", ChannelOrder::R, ChannelType::UnsignedInt8);
+const R16UI: Named = Named("r16ui", ChannelOrder::R, ChannelType::UnsignedInt16);
+const R32F: Named = Named("r32f", ChannelOrder::R, ChannelType::Float);
+const RG8: Named = Named("rg8", ChannelOrder::Rg, ChannelType::UnormInt8);
+const RGBA8: Named = Named("rgba8", ChannelOrder::Rgba, ChannelType::UnormInt8);
+const BGRA8: Named = Named("bgra8", ChannelOrder::Bgra, ChannelType::UnormInt8);
+const RGBA16F: Named = Named("rgba16f", ChannelOrder::Rgba, ChannelType::HalfFloat);
+const RGBA32F: Named = Named("rgba32f", ChannelOrder::Rgba, ChannelType::Float);
+
+/// `count` Gaussian weights that sum to 1.
+fn bell(count: usize) -> Vec<f32> {
+    let spread = count as f32 / 4.0;
+    let height =
+        |tap: usize| (-0.5 * ((tap as f32 - (count - 1) as f32 / 2.0) / spread).powi(2)).exp();
+    let total: f32 = (0..count).map(height).sum();
+    (0..count).map(|tap| height(tap) / total).collect()
+}
+
+/// The weights of [`bell`] over a square, row by row.
+fn square_bell(side: usize) -> Vec<f32> {
+    let taps = bell(side);
+    taps.iter()
+        .flat_map(|row| taps.iter().map(move |column| row * column))
+        .collect()
+}
+
+/// Every case, in the table's order. darktable's need the folder of its kernels.
+pub fn all(shrink: Shrink, darktable: Option<&Path>) -> Vec<Case> {
+    let mut cases = stencil::cases(shrink);
+    cases.extend(
+        darktable
+            .into_iter()
+            .flat_map(|folder| darktable::cases(shrink, folder)),
+    );
+    cases.extend(video::cases(shrink));
+    cases.extend(plain::cases(shrink));
+    cases.sort_by_key(|case| case.section);
+    cases
+}
+
+/// A launch so small that the host's share of it is all that counts.
+pub fn lightest() -> Call {
+    plain::levels(RGBA8, [32, 8], "tiny").call
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn names_and_outputs_are_distinct() {
+        let mut names = HashSet::new();
+        for case in all(Shrink(1), Some(Path::new("kernels"))) {
+            let mut outputs = HashSet::new();
+            assert!(
+                case.call
+                    .outputs()
+                    .all(|(_, picture)| outputs.insert(picture)),
+                "{}",
+                case.name
+            );
+            assert!(names.insert(case.name.clone()), "{}", case.name);
+        }
+    }
+}

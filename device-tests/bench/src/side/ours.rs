@@ -1,0 +1,192 @@
+//! Our side: clang, the pass and the runtime, under one variant's settings.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use ptx_defines::{ImageKind, Storage};
+use ptx_runtime::{Arg, Buffer, Device, Image, ImageDesc, Kernel, Module, NdRange, Pitches};
+use ptx_sampler::Sampler;
+
+use super::{Inputs, Prepared, Side};
+use crate::call::{Argument, Call, Group, Picture};
+use crate::memo::Memo;
+use crate::programs::Programs;
+use crate::variant::Variant;
+
+/// What all variants have in common.
+pub struct Shared {
+    pub device: Device,
+    programs: Programs,
+    inputs: Memo<(Picture, Option<Storage>), Image>,
+}
+
+impl Shared {
+    pub fn new() -> Result<Self> {
+        let device = Device::new(0)?;
+        Ok(Self {
+            programs: Programs::new(device.arch())?,
+            device,
+            inputs: Memo::default(),
+        })
+    }
+}
+
+/// One variant.
+pub struct Ours<'a> {
+    shared: &'a Shared,
+    variant: Variant,
+    outputs: Memo<Picture, Image>,
+}
+
+/// The runtime's name for a picture. With no `storage`, the runtime chooses.
+fn describe(picture: Picture, storage: Option<Storage>) -> ImageDesc {
+    let kind = if picture.is_volume() {
+        ImageKind::D3
+    } else {
+        ImageKind::D2
+    };
+    ImageDesc {
+        storage,
+        ..ImageDesc::new(kind, picture.format, picture.size)
+    }
+}
+
+/// The runtime's name for a result of [`Call::geometry`].
+pub fn range((group, size): (Option<Group>, [u32; 2])) -> NdRange {
+    group
+        .into_iter()
+        .fold(NdRange::new(size.map(u64::from)), NdRange::with_group)
+}
+
+impl<'a> Ours<'a> {
+    pub fn new(shared: &'a Shared, variant: Variant) -> Self {
+        Self {
+            shared,
+            variant,
+            outputs: Memo::default(),
+        }
+    }
+
+    /// Each call gets a module of its own. In a shared one, the runtime would see a kernel's
+    /// formats change from case to case, and stop specialising for them.
+    pub fn bind(&self, call: &Call, inputs: &Inputs) -> Result<Bound> {
+        let held = call
+            .arguments
+            .iter()
+            .map(|argument| self.hold(argument, inputs))
+            .collect::<Result<_>>()?;
+        let program = self.shared.programs.get(&call.source)?;
+        let rewriter = self
+            .variant
+            .rewriter()
+            .signatures(program.signatures.clone());
+        let module = Module::with_mode(
+            &self.shared.device,
+            program.ptx.as_str(),
+            rewriter,
+            self.variant.mode,
+        )?;
+        let mut bound = Bound {
+            kernel: module.kernel(call.kernel)?,
+            held,
+            group_limit: 0,
+        };
+        let range = range(call.geometry(self.variant.group));
+        bound.group_limit = bound
+            .kernel
+            .variant(range, &bound.arguments())?
+            .max_group_items();
+        Ok(bound)
+    }
+
+    fn hold(&self, argument: &Argument, inputs: &Inputs) -> Result<Held> {
+        let device = &self.shared.device;
+        Ok(match *argument {
+            Argument::Input(picture) => {
+                let storage = self.variant.input_storage;
+                let upload = || {
+                    Ok(Image::with_data(
+                        device,
+                        describe(picture, storage),
+                        &inputs.pixels(picture)?,
+                    )?)
+                };
+                Held::Image(self.shared.inputs.get((picture, storage), upload)?)
+            }
+            Argument::Output(picture) => {
+                let allocate = || {
+                    Ok(Image::new(
+                        device,
+                        describe(picture, self.variant.output_storage),
+                    )?)
+                };
+                Held::Image(self.outputs.get(picture, allocate)?)
+            }
+            Argument::Sampler(sampler) => Held::Sampler(sampler),
+            Argument::Buffer(ref bytes) => Held::Buffer(Buffer::from_slice(device, bytes)?),
+            Argument::Local(bytes) => Held::Local(bytes),
+            Argument::Value(ref bytes) => Held::Value(bytes.clone()),
+        })
+    }
+}
+
+impl Side for Ours<'_> {
+    fn name(&self) -> &str {
+        &self.variant.name
+    }
+
+    fn groups(&self) -> Vec<Option<Group>> {
+        vec![self.variant.group]
+    }
+
+    fn prepare<'a>(&'a self, call: &Call, inputs: &Inputs) -> Result<Box<dyn Prepared + 'a>> {
+        Ok(Box::new(self.bind(call, inputs)?))
+    }
+}
+
+enum Held {
+    Image(Arc<Image>),
+    Sampler(Sampler),
+    Buffer(Buffer),
+    Local(u32),
+    Value(Vec<u8>),
+}
+
+/// A compiled kernel with its arguments.
+pub struct Bound {
+    pub kernel: Kernel,
+    held: Vec<Held>,
+    group_limit: u32,
+}
+
+impl Bound {
+    pub fn arguments(&self) -> Vec<Arg<'_>> {
+        let arguments = self.held.iter().map(|held| match held {
+            Held::Image(image) => Arg::Image(image),
+            Held::Sampler(sampler) => Arg::Sampler(*sampler),
+            Held::Buffer(buffer) => Arg::Buffer(buffer),
+            Held::Local(bytes) => Arg::Local(*bytes),
+            Held::Value(bytes) => Arg::Bytes(bytes),
+        });
+        arguments.collect()
+    }
+}
+
+impl Prepared for Bound {
+    fn group_limit(&self) -> u32 {
+        self.group_limit
+    }
+
+    fn launch(&self, group: Option<Group>, size: [u32; 2]) -> Result<()> {
+        // SAFETY: each case's buffers are as long as its kernel needs.
+        Ok(unsafe { self.kernel.launch(range((group, size)), &self.arguments()) }?)
+    }
+
+    fn read(&self, argument: usize, into: &mut [u8]) -> Result<()> {
+        match &self.held[argument] {
+            Held::Image(image) => Ok(image.read(image.level(0)?, Pitches::TIGHT, into)?),
+            Held::Buffer(buffer) => Ok(buffer.read(0, into)?),
+            _ => bail!("argument {argument} has no contents"),
+        }
+    }
+}

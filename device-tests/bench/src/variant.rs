@@ -1,0 +1,105 @@
+//! Settings of our side, each of which makes a column.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use ptx_defines::Storage;
+use ptx_lower::{Rewriter, Tile};
+use ptx_runtime::Mode;
+
+use crate::call::Group;
+
+/// A change to the default settings, written as `array,tile=2x4`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variant {
+    pub name: String,
+    pub mode: Mode,
+    pub input_storage: Option<Storage>,
+    pub output_storage: Option<Storage>,
+    pub group: Option<Group>,
+    optimise: bool,
+    tile: Option<[u32; 2]>,
+}
+
+impl Default for Variant {
+    fn default() -> Self {
+        Self {
+            name: "ptx-lower".to_owned(),
+            mode: Mode::Specialised,
+            input_storage: None,
+            output_storage: None,
+            group: None,
+            optimise: true,
+            tile: None,
+        }
+    }
+}
+
+impl Variant {
+    pub fn generic() -> Self {
+        Self {
+            name: "generic".to_owned(),
+            mode: Mode::Generic,
+            ..Self::default()
+        }
+    }
+
+    pub fn rewriter(&self) -> Rewriter {
+        let rewriter = Rewriter::new().optimise(self.optimise);
+        match self.tile {
+            Some([width, height]) => rewriter.tile(Tile { width, height }),
+            None => rewriter,
+        }
+    }
+}
+
+fn shape(text: &str) -> Result<[u32; 2]> {
+    let (width, height) = text
+        .split_once('x')
+        .context("a shape is written WIDTHxHEIGHT")?;
+    let shape = [width.parse()?, height.parse()?];
+    ensure!(!shape.contains(&0), "a shape's sides start at 1");
+    Ok(shape)
+}
+
+impl FromStr for Variant {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut variant = Self {
+            name: text.to_owned(),
+            ..Self::default()
+        };
+        for setting in text.split(',') {
+            match (setting, setting.split_once('=')) {
+                ("array", _) => variant.input_storage = Some(Storage::Array),
+                ("array-out", _) => variant.output_storage = Some(Storage::Array),
+                ("generic", _) => variant.mode = Mode::Generic,
+                ("unoptimised", _) => variant.optimise = false,
+                (_, Some(("tile", value))) => variant.tile = Some(shape(value)?),
+                (_, Some(("group", value))) => variant.group = Some(shape(value)?),
+                _ => bail!(
+                    "{setting:?} is none of array, array-out, generic, unoptimised, tile=WxH and group=WxH"
+                ),
+            }
+        }
+        Ok(variant)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_combine_and_mistakes_are_refused() {
+        let variant: Variant = "array,tile=2x4".parse().unwrap();
+        assert_eq!(
+            (variant.input_storage, variant.tile),
+            (Some(Storage::Array), Some([2, 4]))
+        );
+        for text in ["", "arrays", "tile=2", "group=0x4"] {
+            assert!(text.parse::<Variant>().is_err(), "{text}");
+        }
+    }
+}
