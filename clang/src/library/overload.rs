@@ -4,8 +4,8 @@ use super::prototype::{Prototype, Type};
 
 /// Built-ins that `scalar.cl` defines as `lane_NAME`, for every type that they take.
 const BY_LANE: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cospi erf erfc exp \
-    exp10 exp2 expm1 fmod hypot ldexp lgamma log log10 log1p log2 pow pown powr remainder rsqrt \
-    sin sincos sinh sinpi sqrt tan tanh tgamma mad24 mul24 \
+    exp10 exp2 expm1 fmod fract hypot ldexp lgamma log log10 log1p log2 modf pow pown powr \
+    remainder remquo rsqrt sin sincos sinh sinpi sqrt tan tanh tgamma mad24 mul24 \
     native_cos native_divide native_exp native_exp10 native_exp2 native_log native_log10 \
     native_log2 native_powr native_recip native_rsqrt native_sin native_sqrt native_tan \
     half_cos half_divide half_exp half_exp10 half_exp2 half_log half_log10 half_log2 half_powr \
@@ -55,6 +55,7 @@ impl Shape {
             .any(|ty| ty.scalar == "half" && ty.space.is_some());
         let converts = name.starts_with("convert_");
         Some(match result.scalar {
+            _ if has_half && among(FORMAT_DEPENDENT) => return None,
             _ if among(BY_LANE) => Self::ByLane,
             "char" | "short" | "int" if converts && matches!(first, "float" | "half") => {
                 Self::ToInteger
@@ -62,7 +63,7 @@ impl Shape {
             "half" if converts => Self::ToHalf,
             "long" if name.starts_with("atom_") => Self::WideAtomic,
             _ if has_half && among(BITWISE) => Self::HalfAsBits,
-            _ if has_half && !points_to_half && !among(FORMAT_DEPENDENT) => Self::HalfAsFloat,
+            _ if has_half && !points_to_half => Self::HalfAsFloat,
             _ => return None,
         })
     }

@@ -86,11 +86,11 @@ BINARY(pow, float, float, __nv_powf)
 #endif
 
 // powr is exp2(y * log2(x)), so it is undefined in places where pow is 1.
-#define POWR(type)                                                       \
-    LANE type lane_powr(type x, type y) {                                \
-        bool unbounded = x == 0 || x == INFINITY;                        \
-        bool undefined = !(x >= 0) || y != y || (unbounded && y == 0) || \
-                         (x == 1 && __builtin_isinf(y));                 \
+#define POWR(type)                                                          \
+    LANE type lane_powr(type x, type y) {                                   \
+        bool unbounded = x == 0 || x == INFINITY;                           \
+        bool undefined = !(x >= 0) || y != y || (unbounded && y == 0) ||    \
+                         (x == 1 && __builtin_isinf(y));                    \
         return undefined ? NAN : lane_pow(__builtin_elementwise_abs(x), y); \
     }
 
@@ -104,6 +104,27 @@ LANE float lane_pown(float x, int n) {
     int rest = n % 256;
     return lane_pow(x, (float)(n - rest)) * lane_pow(x, (float)rest);
 }
+
+// libclc's fract and modf mishandle infinity, and its remquo a denormal divisor. libdevice's
+// remquo gives three bits of the quotient, where OpenCL wants seven.
+#define SPLITTING(type, below_one)                                                           \
+    LANE type lane_modf(type x, type *whole) {                                               \
+        *whole = __builtin_elementwise_trunc(x);                                             \
+        return __builtin_elementwise_copysign(__builtin_isinf(x) ? 0 : x - *whole, x);       \
+    }                                                                                        \
+    LANE type lane_fract(type x, type *whole) {                                              \
+        *whole = __builtin_elementwise_floor(x);                                             \
+        if (x == 0 || __builtin_isinf(x)) return __builtin_elementwise_copysign((type)0, x); \
+        return x - *whole > below_one ? below_one : x - *whole;                              \
+    }                                                                                        \
+    LANE type lane_remquo(type x, type y, int *quotient) {                                   \
+        type rest = lane_remainder(x, y);                                                    \
+        type turns = lane_fmod(x, 128 * y) / y - rest / y;                                   \
+        *quotient = rest == rest ? (int)__builtin_elementwise_roundeven(turns) % 128 : 0;    \
+        return rest;                                                                         \
+    }
+
+SPLITTING(float, 0x1.fffffep-1f) SPLITTING(double, 0x1.fffffffffffffp-1)
 
 LANE double lane_sqrt(double x) { return __nvvm_sqrt_rn_d(x); }
 #ifdef EXACT_DIVISION
@@ -147,16 +168,16 @@ LANE float lane_sqrt(float x) { return lane_native_sqrt(x); }
 // A double holds every integer that does not overflow a half, so rounding happens once.
 #define to_half(mode, x) to_half_##mode(_Generic((x), float: (x), default: (double)(x)))
 
-#define NARROW(mode, suffix, type, operand)                                  \
-    LANE half to_half_##mode(type x) {                                       \
-        ushort bits;                                                         \
-        __asm__("cvt." suffix " %0, %1;" : "=h"(bits) : operand(x));         \
-        return as_half(bits);                                                \
+#define NARROW(mode, suffix, type, operand)                          \
+    LANE half to_half_##mode(type x) {                               \
+        ushort bits;                                                 \
+        __asm__("cvt." suffix " %0, %1;" : "=h"(bits) : operand(x)); \
+        return as_half(bits);                                        \
     }
-#define ROUNDING(mode)                                                       \
-    LANE int to_int_##mode(float x) { return __nvvm_f2i_##mode(x); }         \
-    LANE uint to_uint_##mode(float x) { return __nvvm_f2ui_##mode(x); }      \
-    NARROW(mode, #mode ".f16.f32", float, "f")                               \
+#define ROUNDING(mode)                                                  \
+    LANE int to_int_##mode(float x) { return __nvvm_f2i_##mode(x); }    \
+    LANE uint to_uint_##mode(float x) { return __nvvm_f2ui_##mode(x); } \
+    NARROW(mode, #mode ".f16.f32", float, "f")                          \
     NARROW(mode, #mode ".f16.f64", double, "d")
 
 ROUNDING(rn) ROUNDING(rz) ROUNDING(rp) ROUNDING(rm)

@@ -10,7 +10,7 @@ use ptx_runtime::{Buffer, Device, Module, NdRange, Rewriter};
 /// An expression of the floats `x` and `y`, the error allowed in ulp, and its true value.
 type Case = (&'static str, f64, fn(f64, f64) -> f64);
 
-const CASES: [Case; 44] = [
+const CASES: &[Case] = &[
     ("x / y", 2.5, |x, y| x / y),
     ("sqrt(x)", 3.0, |x, _| x.sqrt()),
     ("rsqrt(x)", 2.0, |x, _| 1.0 / x.sqrt()),
@@ -58,6 +58,36 @@ const CASES: [Case; 44] = [
         x * 2f64.powi((y as i8).into())
     }),
     ("(modf((float2)(x), &pair), pair.x)", 0.0, |x, _| x.trunc()),
+    ("modf((float2)(x), &pair).y", 0.0, |x, _| {
+        if x.is_infinite() { 0.0 } else { x.fract() }
+    }),
+    ("fract((float2)(x), &pair).y", 0.0, |x, _| fract(x)),
+    ("(fract((float2)(x), &pair), pair.y)", 0.0, |x, _| x.floor()),
+    (
+        "ldexp(frexp((float2)(x), &whole).y, whole.y)",
+        0.0,
+        |x, _| x,
+    ),
+    ("remquo((float2)(x), (float2)(y), &whole).y", 0.0, remainder),
+    (
+        "(remquo((float2)(x), (float2)(y), &whole), whole.y)",
+        0.0,
+        quotient,
+    ),
+    ("logb(x)", 0.0, |x, _| x.abs().log2().floor()),
+    ("nextafter((float2)(x), INFINITY).y", 0.0, |x, _| {
+        (x as f32).next_up().into()
+    }),
+    ("rootn((float2)(x), 3).y", 16.0, |x, _| x.cbrt()),
+    ("tanpi((float2)(x)).y", 6.0, tanpi),
+    ("acospi((float2)(x)).y", 5.0, |x, _| x.acos() / PI),
+    ("asinpi((float2)(x)).y", 5.0, |x, _| x.asin() / PI),
+    ("atanpi((float2)(x)).y", 5.0, |x, _| x.atan() / PI),
+    (
+        "(lgamma_r((float2)(x), &whole), x > 0 ? whole.y : 1)",
+        0.0,
+        |_, _| 1.0,
+    ),
     ("round(x)", 0.0, |x, _| x.round()),
     ("convert_uchar_sat_rte(x)", 0.0, |x, _| {
         (x.round_ties_even() as u8).into()
@@ -83,6 +113,40 @@ fn powr(x: f64, y: f64) -> f64 {
     }
 }
 
+fn fract(x: f64) -> f64 {
+    let rounded = if x.is_infinite() {
+        0.0
+    } else {
+        (x - x.floor()) as f32
+    };
+    f64::from(if rounded == 1.0 {
+        rounded.next_down()
+    } else {
+        rounded
+    })
+}
+
+/// The remainder of a division that rounds to nearest even.
+fn remainder(x: f64, y: f64) -> f64 {
+    let rest = x % (2.0 * y);
+    if y.is_infinite() {
+        rest
+    } else {
+        rest - (rest / y).round_ties_even() * y
+    }
+}
+
+/// The sign and the low seven bits of that division's quotient.
+fn quotient(x: f64, y: f64) -> f64 {
+    let turns = ((x % (128.0 * y) - remainder(x, y)) / y).round() % 128.0;
+    if turns.is_nan() { 0.0 } else { turns }
+}
+
+fn tanpi(x: f64, _: f64) -> f64 {
+    let turn = x % 2.0;
+    sinpi(turn) / (sinpi(turn.abs() + 0.5) + 0.0)
+}
+
 /// Reduces the argument exactly first, so that whole numbers give zero.
 fn sinpi(x: f64) -> f64 {
     let sign = if x.round() % 2.0 == 0.0 { 1.0 } else { -1.0 };
@@ -91,11 +155,11 @@ fn sinpi(x: f64) -> f64 {
 
 pub fn trials() -> Vec<Trial> {
     let no_clang = Compiler::from_env().is_err();
-    let trial = |case: Case| {
+    let trial = |&case: &Case| {
         let check = move || check(case).map_err(|error| format!("{error:#}").into());
         Trial::test(format!("inputs::math::{}", case.0), check).with_ignored_flag(no_clang)
     };
-    CASES.map(trial).into()
+    CASES.iter().map(trial).collect()
 }
 
 /// Every pair of hard values, then random bits and random values of everyday size.
@@ -140,6 +204,7 @@ fn check((expression, allowed, exact): Case) -> Result<()> {
         kernel void apply(global float2 *operands, global float *results) {{
             float x = operands[get_global_id(0)].x, y = operands[get_global_id(0)].y;
             float2 pair;
+            int2 whole;
             results[get_global_id(0)] = {expression};
         }}"
     );
