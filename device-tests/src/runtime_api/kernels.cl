@@ -13,6 +13,11 @@ kernel void add_to_row(read_only image1d_buffer_t in, write_only image1d_buffer_
     write_imageui(out, x, read_imageui(in, x) + amount);
 }
 
+kernel void halve_depth(read_only image2d_depth_t in, write_only image2d_depth_t out)
+{
+    write_imagef(out, AT, 0.5f * read_imagef(in, AT));
+}
+
 // `radius` bounds a loop, which makes it worth specialising on.
 kernel void sum_row(read_only image2d_t in, write_only image2d_t out, int radius)
 {

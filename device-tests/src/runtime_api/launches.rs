@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 use ptx_lower::Facts;
 use ptx_runtime::{
-    Arg, Buffer, Device, ErrorCode, Format, Image, ImageDesc, ImageKind, Manifest, Mode, Module,
-    NdRange, Storage,
+    Arg, Buffer, ChannelOrder, ChannelType, Device, ErrorCode, Format, Image, ImageDesc, ImageKind,
+    Manifest, Mode, Module, NdRange, Storage,
 };
 
 use super::errors::refused;
@@ -14,10 +14,11 @@ use super::fixture::{MODES, clang_trial, filter, kernel, kernels, launch, ramp, 
 type Test = fn(&Device, Mode) -> Result<()>;
 
 pub fn trials() -> Vec<Trial> {
-    let in_both_modes: [(&str, Test); 6] = [
+    let in_both_modes: [(&str, Test); 7] = [
         ("every_kind_of_argument", every_kind_of_argument),
         ("either_storage", either_storage),
         ("images_over_buffers", images_over_buffers),
+        ("depth_over_a_buffer", depth_over_a_buffer),
         (
             "one_image_under_many_samplers",
             one_image_under_many_samplers,
@@ -105,6 +106,22 @@ fn images_over_buffers(device: &Device, mode: Mode) -> Result<()> {
         filter(&kernel(device, name, mode)?, &input, &output, 100)?;
         ensure!(result.to_vec::<u32>()? == expected, "{name}, {mode:?}");
     }
+    Ok(())
+}
+
+fn depth_over_a_buffer(device: &Device, mode: Mode) -> Result<()> {
+    let format = Format::new(ChannelOrder::Depth, ChannelType::Float)?;
+    let desc = ImageDesc::new(ImageKind::D2Depth, format, [8, 2, 1]);
+    let input = Image::over_buffer(&Buffer::from_slice(device, &[0.5f32; 16])?, desc, 0)?;
+    let result = Buffer::new(device, 64)?;
+    let output = Image::over_buffer(&result, desc, 0)?;
+    let halve = kernel(device, "halve_depth", mode)?;
+    launch(
+        &halve,
+        NdRange::new([8, 2]),
+        &[(&input).into(), (&output).into()],
+    )?;
+    ensure!(result.to_vec::<f32>()? == [0.25; 16], "{mode:?}");
     Ok(())
 }
 

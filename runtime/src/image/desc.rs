@@ -161,6 +161,7 @@ impl ImageDesc {
     fn broken_rule(&self, storage: Storage) -> Option<&'static str> {
         let kind = self.kind;
         let pitched = storage == Storage::Pitched;
+        let plain_2d = matches!(kind, ImageKind::D2 | ImageKind::D2Depth);
         let rules = [
             (
                 kind.dimensions() < 2 && self.height != 1,
@@ -191,11 +192,11 @@ impl ImageDesc {
                 "cannot be a CUDA array",
             ),
             (
-                pitched && !matches!(kind, ImageKind::D2 | ImageKind::D1Buffer),
+                pitched && !plain_2d && kind != ImageKind::D1Buffer,
                 "cannot be pitched",
             ),
             (
-                pitched && kind == ImageKind::D2 && self.levels > 1,
+                pitched && plain_2d && self.levels > 1,
                 "with mip levels cannot be pitched",
             ),
         ];
