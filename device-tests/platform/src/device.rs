@@ -37,6 +37,10 @@ const LANGUAGE_FEATURES: [&str; 5] = [
     "__opencl_c_3d_image_writes",
 ];
 
+/// The least that OpenCL asks of a 3D image's sides. The CTS sizes its volumes from the limit, and
+/// at the GPU's own it spends hours checking them on the CPU.
+const VOLUME_SIDE: u32 = 2048;
+
 /// The threads that run in step.
 pub const WARP: usize = 32;
 
@@ -62,6 +66,20 @@ impl Device {
     /// The largest buffer or image, in bytes.
     pub fn max_allocation(&self) -> usize {
         self.gpu.limits().memory_bytes / 4
+    }
+
+    /// The largest image of a type, as a region.
+    pub fn max_extent(&self, image_type: cl_mem_object_type) -> [usize; 3] {
+        let limits = self.gpu.limits();
+        // OpenCL has one width for 1D and 2D images, with mipmaps and without.
+        let [width, height] = [limits.image_2d[0].min(limits.image_1d), limits.image_2d[1]];
+        let extent = match image_type {
+            CL_MEM_OBJECT_IMAGE1D_BUFFER => [limits.image_buffer, 1, 1],
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, limits.layers, 1],
+            CL_MEM_OBJECT_IMAGE3D => limits.image_3d.map(|side| side.min(VOLUME_SIDE)),
+            _ => [width, height, limits.layers],
+        };
+        extent.map(|side| side as usize)
     }
 
     fn identity(&self, name: cl_device_info) -> Option<Info> {
@@ -132,17 +150,16 @@ impl Device {
 
     fn images(&self, name: cl_device_info) -> Option<Info> {
         let limits = self.gpu.limits();
-        let size = |texels: u32| Info::of(texels as usize);
+        let side = |image_type, axis: usize| Info::of(self.max_extent(image_type)[axis]);
         Some(match name {
             CL_DEVICE_IMAGE_SUPPORT => Info::flag(true),
-            // OpenCL has one width for 1D and 2D images, with mipmaps and without.
-            CL_DEVICE_IMAGE2D_MAX_WIDTH => size(limits.image_2d[0].min(limits.image_1d)),
-            CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(limits.image_2d[1]),
-            CL_DEVICE_IMAGE3D_MAX_WIDTH => size(limits.image_3d[0]),
-            CL_DEVICE_IMAGE3D_MAX_HEIGHT => size(limits.image_3d[1]),
-            CL_DEVICE_IMAGE3D_MAX_DEPTH => size(limits.image_3d[2]),
-            CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(limits.image_buffer),
-            CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(limits.layers),
+            CL_DEVICE_IMAGE2D_MAX_WIDTH => side(CL_MEM_OBJECT_IMAGE2D, 0),
+            CL_DEVICE_IMAGE2D_MAX_HEIGHT => side(CL_MEM_OBJECT_IMAGE2D, 1),
+            CL_DEVICE_IMAGE3D_MAX_WIDTH => side(CL_MEM_OBJECT_IMAGE3D, 0),
+            CL_DEVICE_IMAGE3D_MAX_HEIGHT => side(CL_MEM_OBJECT_IMAGE3D, 1),
+            CL_DEVICE_IMAGE3D_MAX_DEPTH => side(CL_MEM_OBJECT_IMAGE3D, 2),
+            CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => side(CL_MEM_OBJECT_IMAGE1D_BUFFER, 0),
+            CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => side(CL_MEM_OBJECT_IMAGE2D_ARRAY, 2),
             // These two count texels, so they must hold for texels of one byte.
             CL_DEVICE_IMAGE_PITCH_ALIGNMENT => Info::of(limits.pitch_alignment),
             CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => Info::of(limits.base_alignment),

@@ -10,11 +10,16 @@ use super::buffer::no_properties;
 use super::flags::Flags;
 use super::image::{Image, host_layout};
 use super::{Contents, Memory, Parent, format};
-use crate::boundary::{self, Result, Status, items, narrow, require};
+use crate::boundary::{self, Result, Status, items, require};
 use crate::context::{self, Context};
+use crate::device::Device;
 use crate::handle::{Shared, find};
 
-fn translate(format: Option<&cl_image_format>, desc: &cl_image_desc) -> Result<ImageDesc> {
+fn translate(
+    device: &Device,
+    format: Option<&cl_image_format>,
+    desc: &cl_image_desc,
+) -> Result<ImageDesc> {
     let format = format::parse(format)?;
     let (kind, size) = {
         let &cl_image_desc {
@@ -38,8 +43,13 @@ fn translate(format: Option<&cl_image_format>, desc: &cl_image_desc) -> Result<I
         desc.num_samples == 0 && !size.contains(&0),
         CL_INVALID_IMAGE_DESCRIPTOR,
     )?;
-    let [x, y, z] = size.map(|side| narrow(side, CL_INVALID_IMAGE_SIZE));
-    Ok(ImageDesc::new(kind, format, [x?, y?, z?]).with_levels(desc.num_mip_levels.max(1)))
+    let limit = device.max_extent(desc.image_type);
+    require(
+        (0..3).all(|axis| size[axis] <= limit[axis]),
+        CL_INVALID_IMAGE_SIZE,
+    )?;
+    Ok(ImageDesc::new(kind, format, size.map(|side| side as u32))
+        .with_levels(desc.num_mip_levels.max(1)))
 }
 
 /// # Safety
@@ -125,7 +135,7 @@ pub unsafe extern "C" fn create_with_properties(
         let context = find::<Context>(context)?;
         unsafe { no_properties(properties) }?;
         let given = unsafe { given.as_ref() }.ok_or(Status(CL_INVALID_IMAGE_DESCRIPTOR))?;
-        let desc = translate(unsafe { format.as_ref() }, given)?;
+        let desc = translate(&context.device, unsafe { format.as_ref() }, given)?;
         if given.buffer.is_null() {
             unsafe { allocate(context, flags, desc, given, host) }
         } else {

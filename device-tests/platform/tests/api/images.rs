@@ -30,7 +30,10 @@ fn bad_images_are_refused(host: &Host) {
         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR
     );
     assert_eq!(refusal(bytes(), flat(0)), CL_INVALID_IMAGE_DESCRIPTOR);
-    assert_eq!(refusal(bytes(), flat(1 << 24)), CL_INVALID_IMAGE_SIZE);
+    let widest =
+        query!(clGetDeviceInfo(host.device, CL_DEVICE_IMAGE2D_MAX_WIDTH) -> usize).unwrap();
+    assert!(host.image(bytes(), flat(widest), &[]).is_ok());
+    assert_eq!(refusal(bytes(), flat(widest + 1)), CL_INVALID_IMAGE_SIZE);
     assert_eq!(refusal(bytes(), flat((1 << 32) + 4)), CL_INVALID_IMAGE_SIZE);
     let pitched = cl_image_desc {
         image_row_pitch: 64,
