@@ -6,6 +6,7 @@
 #[cfg(feature = "every-operation")]
 mod every_operation;
 
+use core::array;
 use core::f32::math::mul_add;
 
 use ptx_image::{AddressMode, Filter, Image2d, ReadOnly, Sampler, WriteOnly, global_id};
@@ -25,10 +26,8 @@ pub extern "ptx-kernel" fn blur(source: Image2d<ReadOnly>, target: Image2d<Write
         for dx in -2..3i32 {
             let weight = ((4 >> dx.abs()) * (4 >> dy.abs())) as f32;
             let texel: [f32; 4] = source.fetch(EDGE, [x + dx, y + dy]);
-            for (sum, channel) in sum.iter_mut().zip(texel) {
-                // clang and nvcc fuse a multiply and an add unasked, and rustc never does.
-                *sum = mul_add(weight, channel, *sum);
-            }
+            // clang and nvcc fuse a multiply and an add unasked, and rustc never does.
+            sum = array::from_fn(|channel| mul_add(weight, texel[channel], sum[channel]));
         }
     }
     target.write([x, y], sum.map(|sum| sum * gain));
