@@ -76,7 +76,7 @@ impl Arguments {
                 .iter()
                 .map(|kernel| kernel.name.as_str())
                 .collect();
-            anyhow!("there is no kernel `{name}` among: {}", names.join(", "))
+            anyhow!("there is no kernel `{name}` among [{}]", names.join(", "))
         })?;
         self.about(kernel).map_err(usage_error)
     }
@@ -144,7 +144,7 @@ pub fn find_argument<'a>(kernel: &'a Kernel, name: &str) -> Result<(usize, &'a A
             .map(|(index, argument)| argument.name.clone().unwrap_or(index.to_string()))
             .collect();
         format!(
-            "`{}` has no argument `{name}` among: {}",
+            "`{}` has no argument `{name}` among [{}]",
             kernel.name,
             known.join(", ")
         )

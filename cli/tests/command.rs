@@ -206,7 +206,7 @@ fn wrong_usage_exits_with_two() {
     shell.fails(2, "lower blur.ptx --kernel blur --range 0x4", "zero");
     shell.fails(2, "lower blur.ptx -o same --manifest ./same", "same place");
     shell.fails(2, "compile blur.cl --arch sm_70", "sm_75");
-    shell.fails(1, "lower blur.ptx --kernel sharpen", "among: blur");
+    shell.fails(1, "lower blur.ptx --kernel sharpen", "among [blur]");
 }
 
 #[test]

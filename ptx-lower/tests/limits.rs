@@ -1,0 +1,105 @@
+//! Input past a stated limit is refused, and input that would explode when inlined is not inlined.
+
+use std::fmt::Write;
+
+use ptx_lower::{ErrorKind, Facts, Rewriter, limits};
+
+const HEADER: &str = ".version 8.0 .target sm_90 .address_size 64
+    .extern .func _Z9mem_fencej(.param .b32 flags);\n";
+const FENCE: &str = "{ .param .b32 p; st.param.b32 [p], 2; call _Z9mem_fencej, (p); }";
+
+fn kernel(body: &str) -> String {
+    format!("{HEADER}.entry k() {{ {FENCE} {body} ret; }}")
+}
+
+fn assert_over(ptx: &str, expected: usize) {
+    let error = Rewriter::new().rewrite(ptx).err().expect("a refusal");
+    assert!(
+        matches!(*error.kind(), ErrorKind::Limit { limit, .. } if limit == expected),
+        "{error}"
+    );
+}
+
+/// A kernel over `depth` functions, each of which calls the one below it `calls` times.
+fn tower(depth: usize, calls: usize) -> String {
+    let mut ptx = format!("{HEADER}.func f0() {{ {FENCE} ret; }}\n");
+    for level in 1..=depth {
+        let body = format!("call f{}, (); ", level - 1).repeat(calls);
+        writeln!(ptx, ".func f{level}() {{ {body} ret; }}").unwrap();
+    }
+    ptx + &format!(".entry k() {{ call f{depth}, (); ret; }}")
+}
+
+fn specialise(ptx: &str) -> String {
+    Rewriter::new()
+        .specialise(ptx, "k", &Facts::new())
+        .unwrap()
+        .ptx()
+        .to_owned()
+}
+
+#[test]
+fn module_size() {
+    assert_over(&" ".repeat(limits::MODULE_BYTES + 1), limits::MODULE_BYTES);
+}
+
+#[test]
+fn nesting() {
+    let nested = |depth| kernel(&["{".repeat(depth), "}".repeat(depth)].concat());
+    assert!(
+        Rewriter::new()
+            .rewrite(&nested(limits::NESTING - 2))
+            .is_ok()
+    );
+    assert_over(&nested(limits::NESTING + 1), limits::NESTING);
+    assert_over(&nested(1_000_000), limits::NESTING);
+}
+
+#[test]
+#[ignore = "slow without optimisation"]
+fn tokens() {
+    assert_over(&kernel(&"ret;".repeat(limits::TOKENS)), limits::TOKENS);
+}
+
+#[test]
+#[ignore = "slow without optimisation"]
+fn declarations() {
+    let names: String = (0..=limits::DECLARATIONS)
+        .map(|n| format!(",r{n}"))
+        .collect();
+    assert_over(
+        &kernel(&format!(".reg .b32 r{names};")),
+        limits::DECLARATIONS,
+    );
+}
+
+#[test]
+fn deep_expressions_and_initialisers_do_not_overflow_the_stack() {
+    let [open, close] = ["(", ")"].map(|mark| mark.repeat(100_000));
+    let expression = kernel(&format!(".reg .b32 r; mov.b32 r, {open}1{close};"));
+    let initialiser = format!("{}.global .b8 a[1] = {open}1{close};", kernel(""))
+        .replace("((", "{{")
+        .replace("))", "}}");
+    for ptx in [expression, initialiser] {
+        assert!(
+            Rewriter::new()
+                .rewrite(&ptx)
+                .unwrap()
+                .ptx()
+                .contains("fence.")
+        );
+    }
+}
+
+#[test]
+fn inlining_stops_at_its_depth() {
+    assert!(!specialise(&tower(limits::INLINE_DEPTH - 2, 1)).contains("call"));
+    let deep = specialise(&tower(20_000, 1));
+    assert!(deep.contains("call") && deep.contains("fence."));
+}
+
+#[test]
+fn inlining_stops_before_it_explodes() {
+    let ptx = specialise(&tower(15, 8));
+    assert!(ptx.contains("call") && ptx.matches(';').count() < 2 * limits::INLINED_STATEMENTS);
+}
