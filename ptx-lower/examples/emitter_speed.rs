@@ -1,6 +1,5 @@
 //! Times the Emitter on single operations: `cargo run --release --example emitter_speed`.
 
-use std::fmt::Write as _;
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -84,7 +83,7 @@ fn main() {
         let lowering = microseconds(|| drop(black_box(lower())));
         let with_printing = microseconds(|| {
             text.clear();
-            write!(text, "{}", lower()).expect("a string takes any text");
+            lower().write_to(&mut text);
         });
         println!("{name:20} {lowering:9.2} {with_printing:19.2}");
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ptx_defines::record::RecordField;
 
-use super::ptx::{Class, Names, Statement, Value};
+use super::ptx::{Names, Statement};
 use super::{AccessPath, Helper};
 
 /// The instructions of one operation. They print as a PTX block, ending in a newline.
@@ -47,34 +47,16 @@ impl Code {
         self.path
     }
 
-    /// For each class, one more than the highest index of a temporary.
-    fn temporaries(&self) -> [u16; Class::ALL.len()] {
-        let mut counts = [0; Class::ALL.len()];
-        for statement in &self.statements {
-            statement.results(|result| {
-                if let Value::Temp(temp) = result {
-                    let count = &mut counts[temp.class as usize];
-                    *count = (*count).max(temp.index + 1);
-                }
-            });
-        }
-        counts
+    /// Appends the code's text. This is faster than `write!`, which it equals.
+    pub fn write_to(&self, out: &mut String) {
+        self.names.write_block(out, &self.statements);
     }
 }
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("{")?;
-        for (class, count) in Class::ALL.into_iter().zip(self.temporaries()) {
-            if count > 0 {
-                f.write_str(" ")?;
-                self.names.declare(f, class, count)?;
-            }
-        }
-        for statement in &self.statements {
-            f.write_str("\n\t")?;
-            self.names.print(statement).fmt(f)?;
-        }
-        f.write_str("\n\t}\n")
+        let mut text = String::with_capacity(48 * (self.statements.len() + 2));
+        self.write_to(&mut text);
+        f.write_str(&text)
     }
 }

@@ -56,7 +56,7 @@ impl Emitter {
         Self { filtering, ..self }
     }
 
-    /// Keeps generic code small, by moving all but its common path into functions
+    /// Keeps generic code small, by moving its reads and writes into functions
     /// whose names start with `prefix`.
     ///
     /// The module must then [`define`](Self::define) each of [`Code::helpers`] once.

@@ -16,8 +16,6 @@ pub struct Helper(pub(super) Job);
 /// What a helper does. Its arguments are listed with each job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Job {
-    /// Order, type, whether the texel is inside, and the four results of `tex`.
-    Convert(NumericClass),
     /// The record, the coordinate, and the sampler unless it is known.
     Read {
         form: Form,
@@ -30,10 +28,6 @@ pub(super) enum Job {
 }
 
 impl Job {
-    fn takes_record(self) -> bool {
-        !matches!(self, Self::Convert(_))
-    }
-
     pub(super) fn returns_texel(self) -> bool {
         !matches!(self, Self::Write { .. })
     }
@@ -41,7 +35,6 @@ impl Job {
     /// The number of 32-bit arguments.
     fn words(self) -> usize {
         match self {
-            Self::Convert(_) => 7,
             Self::Read { form, sampler, .. } => form.operands() + usize::from(sampler.is_none()),
             Self::Write { form, .. } => form.operands() + 4,
         }
@@ -51,7 +44,6 @@ impl Job {
 impl fmt::Display for Helper {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (verb, class, form) = match self.0 {
-            Job::Convert(class) => return write!(f, "convert_{class}"),
             Job::Read {
                 form,
                 class,
@@ -94,8 +86,7 @@ impl Definition {
     pub(super) fn new(emitter: &Emitter, helper: Helper) -> Result<Self, EmitError> {
         let Helper(job) = helper;
         let name = format!("{}{helper}", emitter.helper_prefix.as_deref().unwrap_or(""));
-        let inline = Emitter::new(emitter.target).filtering(emitter.filtering);
-        let mut builder = Builder::new(&inline);
+        let mut builder = Builder::new(emitter);
         builder.name(&name)?;
         let words = (0..job.words())
             .map(|index| builder.float((&format!("%a{index}")).into()))
@@ -129,17 +120,8 @@ impl Definition {
         if self.job.returns_texel() {
             f.write_str("(.param .align 16 .b8 texel[16]) ")?;
         }
-        write!(f, "{}(", self.name)?;
-        if self.job.takes_record() {
-            write!(f, ".reg .b64 {RECORD}, ")?;
-        }
-        for index in 0..self.job.words() {
-            write!(
-                f,
-                "{}.reg .b32 %a{index}",
-                if index == 0 { "" } else { ", " }
-            )?;
-        }
+        write!(f, "{}(.reg .b64 {RECORD}", self.name)?;
+        (0..self.job.words()).try_for_each(|index| write!(f, ", .reg .b32 %a{index}"))?;
         f.write_str(")")
     }
 }

@@ -81,7 +81,7 @@ impl<'a> Image<'a> {
 
     /// Promises that [`IsPlain`](crate::IsPlain) gives 1.
     ///
-    /// A generic nearest read then has no branch, so that ptxas can overlap it with
+    /// A generic read with a known sampler then has no call and no branch, so that ptxas can overlap it with
     /// its neighbours. A broken promise gives wrong values, and never a fault.
     #[must_use]
     pub const fn assume_plain(self) -> Self {

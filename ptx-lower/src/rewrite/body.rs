@@ -115,7 +115,7 @@ impl Bodies<'_> {
                             .unwrap_or(0);
                         let variable = VariableId(variables as u32);
                         if variables >= formals
-                            && frame.slots.contains_key(&variable)
+                            && frame.slot_of(variable).is_some()
                             && !frame.still_passed.contains(&variable)
                         {
                             at.cut_line(out, statement.span);
@@ -309,6 +309,7 @@ impl Bodies<'_> {
                 trace: self.trace,
                 frame: at.index,
                 body: at.body,
+                statement,
                 call,
             };
             site.lower(out, builtin)
@@ -336,7 +337,9 @@ impl Bodies<'_> {
             );
             slots::spill(
                 out,
-                frame.slots[&variable],
+                frame
+                    .slot_of(variable)
+                    .expect("an inlined parameter has a slot"),
                 "st.local",
                 formal.name,
                 formal.align,

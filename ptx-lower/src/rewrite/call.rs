@@ -12,7 +12,7 @@ use super::writer::{Word, Writer, put};
 use crate::emit::{Image, Operand, RecordSource, SamplerSource, WorkItemQuery};
 use crate::error::ErrorKind;
 use crate::manifest::{Axis, Hidden};
-use crate::syntax::{Body, Term};
+use crate::syntax::{Body, StatementKind, Term, type_bytes};
 
 /// Words after the slots', for what a call passes in registers. No built-in takes more.
 pub(super) const SPARE_WORDS: u32 = 32;
@@ -22,6 +22,7 @@ pub(super) struct Site<'a> {
     pub trace: &'a Trace,
     pub frame: usize,
     pub body: &'a Body<'a>,
+    pub statement: usize,
     pub call: CallOperands<'a>,
 }
 
@@ -68,7 +69,7 @@ impl Site<'_> {
             };
             let words = slot.words().map(|word| match known(word) {
                 Known::Constant(bits) => Word::Immediate(bits.into()),
-                _ => Word::Register(SlotWord(prefix, word).to_string()),
+                _ => Word::Register(SlotWord(prefix, word).name()),
             });
             arguments.push(words.collect());
         }
@@ -78,9 +79,8 @@ impl Site<'_> {
             .first()
             .map(|term| (term, slot_of(term, builtin.result_bytes())));
         let words = result.iter().flat_map(|(_, (slot, _))| slot.words());
-        let results: SmallVec<[String; 4]> = words
-            .map(|word| SlotWord(prefix, word).to_string())
-            .collect();
+        let results: SmallVec<[String; 4]> =
+            words.map(|word| SlotWord(prefix, word).name()).collect();
 
         self.emit(out, builtin, &arguments, &results)?;
         if let Some((term, (_, Some(element)))) = result {
@@ -107,11 +107,13 @@ impl Site<'_> {
         let call = Call::new(&operands, &wanted);
         match builtin {
             Builtin::SamplerInitializer => {
-                let Word::Immediate(spir) = arguments[0][0] else {
-                    return Err(ErrorKind::Unsupported(
-                        "a sampler initialiser that is not a constant".into(),
-                    ));
+                let spir = match arguments[0][0] {
+                    Word::Immediate(spir) => Some(spir),
+                    Word::Register(_) => self.literal_just_stored(),
                 };
+                let spir = spir.ok_or_else(|| {
+                    ErrorKind::Unsupported("a sampler initialiser that is not a constant".into())
+                })?;
                 let sampler = translate_sampler(spir as u32).map_err(ErrorKind::Sampler)?;
                 results
                     .iter()
@@ -134,6 +136,31 @@ impl Site<'_> {
                 .map_err(ErrorKind::Emit)
             }
             Builtin::Sync(_) => out.builtin(builtin, call, None).map_err(ErrorKind::Emit),
+        }
+    }
+
+    /// The number that the instruction before the call stores as its first argument.
+    /// Tracing misses it where several calls share one `.param`.
+    fn literal_just_stored(&self) -> Option<u64> {
+        let mut before = self.body.statements[..self.statement].iter().rev();
+        let previous = before.find(|statement| {
+            matches!(
+                statement.kind,
+                StatementKind::Instruction(_) | StatementKind::Label(_)
+            )
+        })?;
+        let store = self.body.instruction(previous)?;
+        let is_whole = store.name() == "st" && type_bytes(store.element()) == Some(4);
+        match (store.address(0)?, store.operand(1)) {
+            ((base, 0), [value])
+                if is_whole
+                    && store.guard.is_none()
+                    && !store.computed
+                    && base.atom == self.call.arguments[0].atom =>
+            {
+                value.atom.bits(4)
+            }
+            _ => None,
         }
     }
 
@@ -167,14 +194,10 @@ impl Site<'_> {
         let argument = self.traced(0);
         let facts = argument.and_then(|argument| out.image_facts(argument));
         let parameters = argument.and_then(|argument| out.record_parameters(argument));
-        let pointer = format!("%{}image", out.setting.prefix);
+        let pointer = ["%", out.setting.prefix.as_str(), "image"].concat();
         if parameters.is_none() {
-            put!(
-                out,
-                "mov.b64 {pointer}, {{{}, {}}};",
-                arguments[0][0],
-                arguments[0][1]
-            );
+            let [low, high] = [&arguments[0][0], &arguments[0][1]];
+            put!(out, "mov.b64 {pointer}, {{{low}, {high}}};");
         }
         let record = parameters
             .as_deref()

@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtin::Builtin;
+use super::plain::is_copyable;
 use super::program::{Callee, Program, Traits};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -42,14 +43,26 @@ pub(crate) struct Frame {
     pub function: usize,
     /// The frames inlined into this one, by the statement of their call.
     pub inlined: FxHashMap<usize, usize>,
-    pub slots: FxHashMap<VariableId, Slot>,
+    /// By variable, as far as the last that has one.
+    slots: Vec<Option<Slot>>,
     /// Slots that a remaining call uses too, so that the variable stays.
     pub still_passed: FxHashSet<VariableId>,
 }
 
 impl Frame {
     pub fn slot(&self, term: &Term) -> Option<Slot> {
-        self.slots.get(&term.variable()?).copied()
+        self.slot_of(term.variable()?)
+    }
+
+    pub fn slot_of(&self, variable: VariableId) -> Option<Slot> {
+        *self.slots.get(variable.index())?
+    }
+
+    fn slot_mut(&mut self, variable: VariableId) -> &mut Option<Slot> {
+        if self.slots.len() <= variable.index() {
+            self.slots.resize(variable.index() + 1, None);
+        }
+        &mut self.slots[variable.index()]
     }
 }
 
@@ -120,7 +133,7 @@ impl Frames {
             let mut inner = Frame::default();
             for (formal, term) in call.values().enumerate() {
                 if let Some(variable) = call_variable(program, function, term) {
-                    let slot = *frame.slots.entry(variable).or_insert_with(|| {
+                    let slot = *frame.slot_mut(variable).get_or_insert_with(|| {
                         let slot = Slot {
                             first_word: self.words,
                             bytes: body.declaration(variable).bytes,
@@ -128,16 +141,17 @@ impl Frames {
                         self.words = slot.words().end;
                         slot
                     });
-                    inner
-                        .slots
-                        .extend(inlined.map(|_| (VariableId(formal as u32), slot)));
+                    if inlined.is_some() {
+                        *inner.slot_mut(VariableId(formal as u32)) = Some(slot);
+                    }
                 }
             }
             if let Some(function) = inlined {
                 self.statements += program.body(function).statements.len() + 1;
                 self.statements += inner
                     .slots
-                    .values()
+                    .iter()
+                    .flatten()
                     .map(|slot| slot.words().len())
                     .sum::<usize>();
                 let inner = self.add(program, Frame { function, ..inner }, inline, callers)?;
@@ -162,19 +176,11 @@ impl Frames {
                 == Some(functions[callers[0]].name)
             && self.list.len() == 1;
         let body = program.body(callee);
-        // A copy of a static variable would be another variable.
-        let copyable = || {
-            let mut spaces = body
-                .declarations
-                .iter()
-                .map(|declaration| declaration.space);
-            spaces.all(|space| matches!(space, Space::Register | Space::Param | Space::Local))
-        };
         let is_helper = || {
             self.statements + body.statements.len() <= limits::INLINED_STATEMENTS
                 && callers.len() <= limits::INLINE_DEPTH
                 && program.function(callee).all.contains(Traits::CALLS_BUILTIN)
-                && copyable()
+                && is_copyable(body)
         };
         !callers.contains(&callee)
             && match inline {

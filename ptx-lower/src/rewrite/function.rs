@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use super::body::Bodies;
 use super::call::SPARE_WORDS;
 use super::frames::{Frames, Inline, addressed_parameters};
+use super::plain::{self, PlainCopy};
 use super::program::{Program, Traits};
 use super::splice::Edits;
 use super::trace::Trace;
 use super::writer::{Setting, Writer, put};
 use super::{Rewriter, arguments, grid, shape};
 use crate::emit::Helper;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::facts::Facts;
 use crate::manifest::{Argument, ArgumentKind, Axis, Hidden, Kernel, Shape, Signature};
 use crate::report::KernelReport;
@@ -210,7 +211,19 @@ impl<'a> Plan<'a> {
             arguments: &self.arguments,
             maybe_local: &self.maybe_local,
         };
+        let start = out.text.len();
+        if header.is_kernel && plain::pays(out, &self.frames, &self.trace) {
+            out.plain = Some(PlainCopy::default());
+        }
         bodies.write(out, 0)?;
+        if let Some(copy) = out.plain.take().filter(|copy| !copy.places.is_empty()) {
+            notes.push("a second copy of the body reads plain formats faster".to_owned());
+            copy.write(out, self.function(), start).map_err(|error| {
+                program
+                    .module
+                    .error(ErrorKind::Emit(error), header.name_span)
+            })?;
+        }
         if let Some(interior) = interior {
             put!(out, "ret;\n{prefix}interior:");
             interior

@@ -10,6 +10,7 @@ mod function;
 mod grid;
 mod names;
 mod pipeline;
+mod plain;
 pub(crate) mod program;
 mod shape;
 mod slots;

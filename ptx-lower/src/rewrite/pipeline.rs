@@ -84,13 +84,8 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
         .map(|&function| module.functions[function].name)
         .collect();
     let setting = setting(rewriter, program, &plans, false)?;
-    let start = if ptx.starts_with('\u{feff}') {
-        '\u{feff}'.len_utf8()
-    } else {
-        0
-    };
     let whole = Span {
-        start: start as u32,
+        start: module.start,
         end: ptx.len() as u32,
     };
     write(

@@ -5,18 +5,71 @@ use std::fmt;
 use super::frames::Slot;
 use super::names::Prefix;
 use super::writer::{Writer, put};
+use crate::emit::ptx::push_decimal;
 use crate::syntax::{Atom, Body, Instruction, Space, Term, type_bytes};
 
 /// The register for one word of a slot.
 #[derive(Clone, Copy)]
 pub(super) struct SlotWord<'a>(pub &'a Prefix, pub u32);
 
+impl SlotWord<'_> {
+    /// Appends the register's name.
+    pub fn write_to(self, out: &mut String) {
+        out.push('%');
+        out.push_str(self.0.as_str());
+        out.push('w');
+        push_decimal(out, self.1);
+    }
+
+    pub fn name(self) -> String {
+        let mut name = String::with_capacity(16);
+        self.write_to(&mut name);
+        name
+    }
+}
+
 impl fmt::Display for SlotWord<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("%")?;
-        f.write_str(self.0.as_str())?;
-        f.write_str("w")?;
-        self.1.fmt(f)
+        f.write_str(&self.name())
+    }
+}
+
+/// One side of a `mov`.
+#[derive(Clone, Copy)]
+pub(super) enum Side<'a> {
+    /// A register of the source's, and its component if it is a vector.
+    Register(&'a str, &'a str),
+    Number(u32),
+    /// The slot word with this index.
+    Word(u32),
+    /// Two slot words from this index, as the halves of a 64-bit value.
+    Pair(u32),
+}
+
+/// Appends a `mov`. There are several for each call, so this avoids `write!`.
+pub(super) fn mov(out: &mut Writer<'_>, guard: Guard<'_>, to: Side<'_>, from: Side<'_>) {
+    let prefix = &out.setting.prefix;
+    out.indent();
+    if guard.0.is_some() {
+        out.append(guard);
+    }
+    let is_wide = matches!((to, from), (Side::Pair(_), _) | (_, Side::Pair(_)));
+    let text = &mut out.text;
+    text.push_str(if is_wide { "mov.b64 " } else { "mov.b32 " });
+    for (side, end) in [(to, ", "), (from, ";\n")] {
+        match side {
+            Side::Register(name, component) => text.extend([name, component]),
+            Side::Number(number) => push_decimal(text, number),
+            Side::Word(word) => SlotWord(prefix, word).write_to(text),
+            Side::Pair(word) => {
+                text.push('{');
+                SlotWord(prefix, word).write_to(text);
+                text.push_str(", ");
+                SlotWord(prefix, word + 1).write_to(text);
+                text.push('}');
+            }
+        }
+        text.push_str(end);
     }
 }
 
@@ -80,7 +133,7 @@ pub(super) fn access(
         let register = value.variable().map(|id| body.declaration(id));
         let text = value.span.of(out.setting.program.module.source);
         let lanes = register
-            .filter(|_| !text.contains('.'))
+            .filter(|_| !text.bytes().any(|byte| byte == b'.'))
             .and_then(|r| r.bytes.checked_div(type_bytes(r.element)?));
         let lanes = lanes.unwrap_or(1) as usize;
         for suffix in if lanes == 1 {
@@ -123,26 +176,33 @@ pub(super) fn store(
     Element { byte, bytes, .. }: Element,
 ) -> Option<()> {
     let prefix = &out.setting.prefix;
-    let (word, next) = (SlotWord(prefix, byte / 4), SlotWord(prefix, byte / 4 + 1));
+    let word = SlotWord(prefix, byte / 4);
     let text = value.span.of(out.setting.program.module.source);
     let (position, length) = (byte % 4 * 8, bytes * 8);
     match (value.atom.bits(bytes), register_bytes(body, value), bytes) {
-        (Some(bits), _, 8) => {
-            put!(
-                out,
-                "{guard}mov.b32 {word}, {}; {guard}mov.b32 {next}, {};",
-                bits as u32,
-                bits >> 32
-            );
+        (Some(bits), _, 4 | 8) => {
+            for half in 0..bytes / 4 {
+                let number = Side::Number((bits >> (32 * half)) as u32);
+                mov(out, guard, Side::Word(byte / 4 + half), number);
+            }
         }
-        (Some(bits), _, 4) => put!(out, "{guard}mov.b32 {word}, {bits};"),
         (Some(bits), _, _) => put!(
             out,
             "{guard}bfi.b32 {word}, {bits}, {word}, {position}, {length};"
         ),
-        (_, Some(8), 8) => put!(out, "{guard}mov.b64 {{{word}, {next}}}, {text}{suffix};"),
+        (_, Some(8), 8) => mov(
+            out,
+            guard,
+            Side::Pair(byte / 4),
+            Side::Register(text, suffix),
+        ),
         (_, Some(8), 4) => put!(out, "{guard}mov.b64 {{{word}, _}}, {text}{suffix};"),
-        (_, Some(4), 4) => put!(out, "{guard}mov.b32 {word}, {text}{suffix};"),
+        (_, Some(4), 4) => mov(
+            out,
+            guard,
+            Side::Word(byte / 4),
+            Side::Register(text, suffix),
+        ),
         (_, Some(held @ 1..=8), 1 | 2) if held >= bytes => {
             put!(out, "{{ .reg .b32 %{prefix}t;");
             match held {
@@ -177,12 +237,22 @@ pub(super) fn load(
     }: Element,
 ) -> Option<()> {
     let prefix = &out.setting.prefix;
-    let (word, next) = (SlotWord(prefix, byte / 4), SlotWord(prefix, byte / 4 + 1));
+    let word = SlotWord(prefix, byte / 4);
     let text = value.span.of(out.setting.program.module.source);
     let sign = if signed { 's' } else { 'u' };
     match (register_bytes(body, value), bytes) {
-        (Some(8), 8) => put!(out, "{guard}mov.b64 {text}{suffix}, {{{word}, {next}}};"),
-        (Some(4), 4) => put!(out, "{guard}mov.b32 {text}{suffix}, {word};"),
+        (Some(8), 8) => mov(
+            out,
+            guard,
+            Side::Register(text, suffix),
+            Side::Pair(byte / 4),
+        ),
+        (Some(4), 4) => mov(
+            out,
+            guard,
+            Side::Register(text, suffix),
+            Side::Word(byte / 4),
+        ),
         (Some(held @ 1..=8), _) if held >= bytes => {
             put!(out, "{{ .reg .b32 %{prefix}t;");
             put!(

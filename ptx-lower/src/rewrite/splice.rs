@@ -219,7 +219,10 @@ pub(super) fn parts_for(setting: &Setting<'_>, needed: &FxHashSet<Symbol>) -> Ve
         .directives
         .iter()
         .filter(|(_, names)| names.iter().all(|name| is_needed(name)));
-    let mut parts = vec![Span::default().to(module.address_size.1)];
+    let mut parts = vec![Span {
+        start: module.start,
+        end: module.address_size.1.end,
+    }];
     parts.extend(functions.map(|function| function.span));
     parts.extend(variables.map(|variable| variable.span));
     parts.extend(directives.map(|&(span, _)| span));

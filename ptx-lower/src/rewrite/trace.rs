@@ -178,35 +178,18 @@ impl Graph<'_> {
         }
     }
 
+    /// The nodes of a term's slot, if it has one.
+    fn slot_nodes(&self, frame: usize, term: &Term) -> std::ops::Range<Node> {
+        self.frames.list[frame].slot(term).map_or(0..0, nodes)
+    }
+
     fn use_opaquely(&mut self, frame: usize, term: &Term) {
         self.opaque_uses.extend(self.node(frame, term));
-        let body = self.program.body(self.frames.list[frame].function);
-        if term
-            .variable()
-            .is_some_and(|id| body.declaration(id).space == Space::Param)
-        {
-            self.opaque_uses.extend(
-                self.frames.list[frame]
-                    .slot(term)
-                    .into_iter()
-                    .flat_map(nodes),
-            );
-        }
+        self.opaque_uses.extend(self.slot_nodes(frame, term));
     }
 
     fn clobber(&mut self, frame: usize, term: &Term) {
-        let body = self.program.body(self.frames.list[frame].function);
-        let in_parameter = term
-            .variable()
-            .is_some_and(|id| body.declaration(id).space == Space::Param);
-        let slot = in_parameter
-            .then(|| self.frames.list[frame].slot(term))
-            .flatten();
-        for node in slot
-            .into_iter()
-            .flat_map(nodes)
-            .chain(self.node(frame, term))
-        {
+        for node in self.slot_nodes(frame, term).chain(self.node(frame, term)) {
             self.join(node, Known::Varying);
         }
     }

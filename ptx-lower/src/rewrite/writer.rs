@@ -8,6 +8,7 @@ use ptx_sampler::Sampler;
 
 use super::builtin::{Builtin, Call};
 use super::names::Prefix;
+use super::plain::{self, PlainCopy};
 use super::program::Program;
 use crate::emit::{
     AccessPath, Code, EmitError, Emitter, Helper, ImageFacts, Operand, RecordSource,
@@ -51,6 +52,8 @@ pub(crate) struct Writer<'a> {
     pub paths: BTreeMap<usize, BTreeSet<&'static str>>,
     /// Whether the prologue computes the global id, since the grid is not the range.
     pub computes_ids: bool,
+    /// Collects the reads of a second copy of the body, if one is wanted.
+    pub(super) plain: Option<PlainCopy>,
     /// The images whose record is in parameters, and how many can be.
     unpacked: BTreeSet<usize>,
     room_for_images: usize,
@@ -69,16 +72,21 @@ impl<'a> Writer<'a> {
             records: BTreeSet::new(),
             paths: BTreeMap::new(),
             computes_ids: false,
+            plain: None,
             unpacked: BTreeSet::new(),
             room_for_images: PARAMETER_BYTES.saturating_sub(argument_bytes) / RECORD_BYTES,
         }
     }
 
-    pub fn line(&mut self, line: fmt::Arguments<'_>) {
+    pub fn indent(&mut self) {
         if !self.text.ends_with('\t') {
             self.text.push('\t');
         }
-        self.append(line);
+    }
+
+    pub fn line(&mut self, line: fmt::Arguments<'_>) {
+        self.indent();
+        self.text.write_fmt(line).expect("a string takes any text");
         self.text.push('\n');
     }
 
@@ -180,13 +188,28 @@ impl<'a> Writer<'a> {
                     AccessPath::Surface => "a surface",
                 }));
         }
+        let start = self.text.len();
         self.code(&code);
+        if let (Some(copy), Some(argument), Some(image)) = (&mut self.plain, argument, call.image)
+            && plain::gains(builtin)
+            && image.facts.is_none()
+        {
+            let image = Some(image.assume_plain());
+            let code = builtin.emit(&self.setting.emitter, Call { image, ..call })?;
+            // A read that still calls a helper has gained nothing.
+            if code.helpers().next().is_none() {
+                code.write_to(&mut copy.reads);
+                copy.places.push((start..self.text.len(), copy.reads.len()));
+                copy.images.insert(argument);
+            }
+        }
         Ok(())
     }
 
     pub fn code(&mut self, code: &Code) {
         self.helpers.extend(code.helpers());
-        self.append(code);
+        self.indent();
+        code.write_to(&mut self.text);
     }
 }
 

@@ -40,6 +40,7 @@ pub(crate) enum StatementKind<'a> {
 }
 
 impl<'a> Body<'a> {
+    #[inline]
     pub fn instruction<'b>(&'b self, statement: &'b Statement<'a>) -> Option<Instruction<'b>> {
         match &statement.kind {
             StatementKind::Instruction(stored) => Some(stored.view(&self.terms)),

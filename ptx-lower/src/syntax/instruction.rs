@@ -107,6 +107,8 @@ pub(crate) struct Stored<'a> {
     opcode_end: u32,
     guarded: bool,
     computed: bool,
+    name_length: u32,
+    space: Option<Space>,
 }
 
 /// One instruction.
@@ -120,13 +122,14 @@ pub(crate) struct Instruction<'a> {
     pub terms: &'a [Term],
     /// Whether an operand is a constant expression, so that its terms do not give its value.
     pub computed: bool,
+    name: &'a str,
+    space: Option<Space>,
 }
 
 impl<'a> Instruction<'a> {
     /// The opcode without its modifiers.
     pub fn name(&self) -> &'a str {
-        let end = self.opcode.bytes().position(|byte| byte == b'.');
-        &self.opcode[..end.unwrap_or(self.opcode.len())]
+        self.name
     }
 
     pub fn modifiers(&self) -> impl DoubleEndedIterator<Item = &'a str> + Clone + use<'a> {
@@ -143,7 +146,7 @@ impl<'a> Instruction<'a> {
     }
 
     pub fn space(&self) -> Option<Space> {
-        self.modifiers().find_map(Space::named)
+        self.space
     }
 
     pub fn operand(&self, index: u32) -> &'a [Term] {
@@ -169,7 +172,23 @@ impl<'a> Instruction<'a> {
     }
 }
 
+/// The length of an opcode's name, and the first state space among its modifiers.
+fn take_apart(opcode: &str) -> (u32, Option<Space>) {
+    let mut parts = opcode
+        .as_bytes()
+        .split(|&byte| byte == b'.')
+        .map(<[u8]>::len);
+    let name = parts.next().unwrap_or_default();
+    let mut end = name;
+    let space = parts.find_map(|length| {
+        end += length + 1;
+        Space::named(&opcode[end - length..end])
+    });
+    (name as u32, space)
+}
+
 impl<'a> Stored<'a> {
+    #[inline]
     pub(super) fn view<'b>(&'b self, terms: &'b [Term]) -> Instruction<'b> {
         let terms = &terms[self.terms[0] as usize..self.terms[1] as usize];
         let (guard, terms) = terms.split_at(self.guarded.into());
@@ -179,6 +198,8 @@ impl<'a> Stored<'a> {
             guard: guard.first(),
             terms,
             computed: self.computed,
+            name: &self.opcode[..self.name_length as usize],
+            space: self.space,
         }
     }
 
@@ -271,7 +292,10 @@ impl<'a> Stored<'a> {
             tokens.advance()?;
         }
         tokens.advance()?;
+        let (name_length, space) = take_apart(&opcode);
         Ok(Self {
+            name_length,
+            space,
             opcode,
             opcode_end,
             terms: [first, terms.len() as u32],

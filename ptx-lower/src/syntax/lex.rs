@@ -59,12 +59,10 @@ impl<'a> Tokens<'a> {
                 limit,
             }));
         }
-        // NVRTC ends its output with a NUL, and Windows editors start a file with a byte order mark.
+        // NVRTC ends its output with a NUL.
         let end = source.trim_end_matches(['\0', ' ', '\r', '\n']).len();
         let mut lexer = Token::lexer(&source[..end]);
-        if source.starts_with('\u{feff}') {
-            lexer.bump('\u{feff}'.len_utf8());
-        }
+        lexer.bump(text_start(source));
         let span = Span::default();
         let mut tokens = Self {
             source,
@@ -192,6 +190,11 @@ impl<'a> Tokens<'a> {
     pub fn error(&self, kind: ErrorKind) -> Error {
         Error::at(kind, self.source, self.span.start as usize)
     }
+}
+
+/// Windows editors start a file with a byte order mark, which ptxas refuses.
+pub(super) fn text_start(source: &str) -> usize {
+    source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len()
 }
 
 /// The value of an integer literal in any of PTX's bases.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::body::location;
-use super::lex::{Token, Tokens};
+use super::lex::{Token, Tokens, text_start};
 use super::scope::Scopes;
 use super::{Body, Declaration, Span};
 use crate::error::{Error, ErrorKind};
@@ -11,6 +11,8 @@ use crate::error::{Error, ErrorKind};
 #[derive(Debug, Default)]
 pub(crate) struct Module<'a> {
     pub source: &'a str,
+    /// Where the text starts, after any byte order mark.
+    pub start: u32,
     pub version: Span,
     /// The whole `.target` directive.
     pub target_directive: Span,
@@ -67,6 +69,7 @@ impl<'a> Module<'a> {
         let tokens = &mut Tokens::new(source)?;
         let mut module = Self {
             source,
+            start: text_start(source) as u32,
             ..Self::default()
         };
         module.header(tokens)?;

@@ -228,6 +228,9 @@ pub fn variations() -> List {
             .into(),
         );
     }
+    for sampler in [Sampler::new(), linear()] {
+        list.push(read(image.assume_plain(), sampler, float));
+    }
     let in_parameters = Image {
         record: RecordSource::Parameters(PARAMETERS),
         ..image

@@ -43,8 +43,8 @@ impl<'e> Builder<'e> {
         Self {
             emitter,
             path: None,
-            statements: Vec::with_capacity(48),
-            names: Names::default(),
+            statements: Vec::with_capacity(32),
+            names: Names::new(emitter.helper_prefix.as_deref().unwrap_or("")),
             temps: 0,
             labels: 0,
             has_loop: false,

@@ -42,14 +42,15 @@ impl Builder<'_> {
         self.input(Op::Low32, operand)
     }
 
-    /// A 64-bit input.
+    /// A 64-bit input. It is not copied, as such an operation has only one result.
     pub fn long(&mut self, operand: Operand<'_>) -> Result<Value> {
         match operand {
             Operand::Immediate(bits) if bits > u32::MAX.into() => {
                 let halves = [bits, bits >> 32].map(|half| self.op1(Op::Mov32, half as u32));
                 Ok(self.join(Class::B64, halves))
             }
-            _ => self.input(Op::Mov64, operand),
+            Operand::Immediate(bits) => Ok(Value::Imm(bits as u32)),
+            Operand::Register(identifier) => self.register(identifier),
         }
     }
 
@@ -89,14 +90,10 @@ impl Builder<'_> {
     pub fn set_integer(&mut self, into: Reg<'_>, value: Value) -> Result<()> {
         let is_word = matches!(value, Value::Temp(temp) if temp.class == Class::B32);
         let (identifier, op) = match into {
-            Reg::B32(identifier) => {
-                let low = if is_word {
-                    value
-                } else {
-                    self.op1(Op::Low32, value)
-                };
-                return self.set(identifier, low);
+            Reg::B32(identifier) if is_word || matches!(value, Value::Imm(_)) => {
+                (identifier, Op::Mov32)
             }
+            Reg::B32(identifier) => (identifier, Op::Low32),
             Reg::Words { low, high } => {
                 let upper = if is_word {
                     ZERO

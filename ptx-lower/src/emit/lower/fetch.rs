@@ -8,7 +8,6 @@ use super::view::{Place, View};
 use super::{Quad, decode, memory};
 use crate::emit::AccessPath;
 use crate::emit::builder::{Builder, FALSE, ZERO};
-use crate::emit::helper::Job;
 use crate::emit::ptx::{Instruction, Tex, Value};
 
 /// The stored channels at a place, decoded. Outside the image they are zero.
@@ -27,10 +26,10 @@ pub fn stored(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
 /// Red, green, blue and alpha at a place.
 pub fn colour(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
     let format = &view.format;
-    let Some([order, channel_type]) = format.registers().filter(|_| view.fetches) else {
+    if format.registers().is_none() || !view.fetches {
         let stored = stored(b, view, place);
         return format.swizzle(b, stored);
-    };
+    }
     let lanes = lanes(b, view, place);
     let plain = plain_colour(b, format, lanes);
     let is_rare = if view.is_plain {
@@ -39,13 +38,9 @@ pub fn colour(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
         is_rare(b, format)
     };
     b.change_if(is_rare, plain, |b| {
-        let inside = view.contains(b, place);
-        if !b.shares_helpers() {
-            return convert(b, format, lanes, inside);
-        }
-        let mut arguments = vec![order, channel_type, b.select(inside, 1, ZERO)];
-        arguments.extend(lanes);
-        b.call(Job::Convert(format.class), arguments)
+        let stored = decode::fetched(b, format, lanes);
+        let stored = with_coverage(b, format, stored, |b| view.contains(b, place));
+        format.swizzle(b, stored)
     })
 }
 
@@ -60,19 +55,12 @@ pub fn is_rare(b: &mut Builder<'_>, format: &TexelFormat) -> Value {
 }
 
 /// Most images need little more than `tex` gives, which fills missing channels with zeros.
-fn plain_colour(b: &mut Builder<'_>, format: &TexelFormat, [c0, c1, c2, c3]: Quad) -> Quad {
+pub fn plain_colour(b: &mut Builder<'_>, format: &TexelFormat, [c0, c1, c2, c3]: Quad) -> Quad {
     let [is_rgba, is_bgra] = [ChannelOrder::Rgba, ChannelOrder::Bgra]
         .map(|order| b.test(format.order, |format| format.order() == order));
     let has_alpha = b.or(is_rgba, is_bgra);
     let (red, blue) = (b.select(is_bgra, c2, c0), b.select(is_bgra, c0, c2));
     [red, c1, blue, b.select(has_alpha, c3, format.one())]
-}
-
-/// Red, green, blue and alpha, from what the fetch object returned.
-pub fn convert(b: &mut Builder<'_>, format: &TexelFormat, lanes: Quad, inside: Value) -> Quad {
-    let stored = decode::fetched(b, format, lanes);
-    let stored = with_coverage(b, format, stored, |_| inside);
-    format.swizzle(b, stored)
 }
 
 /// Puts the coverage into the fourth channel of a format that has one.

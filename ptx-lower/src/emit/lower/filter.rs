@@ -121,6 +121,7 @@ impl Reader<'_> {
         });
         let by_type = b.test(view.format.channel_type, filters_in_hardware);
         let by_format = b.and(by_order, by_type);
+        let by_format = b.or(by_format, view.is_plain.into());
         // The unnormalized objects neither wrap nor reach past level 0.
         let has_object = b.test(sampling.address, |mode| !mode.needs_normalized());
         let has_object = b.and(has_object, level.index.is_none().into());
@@ -174,7 +175,7 @@ impl Reader<'_> {
 
     /// The slots list the address modes in one order, first unnormalized and then normalized.
     fn linear_object(&self, b: &mut Builder<'_>) -> Value {
-        let [_fetch, objects @ ..] = TextureSlot::ALL.map(RecordField::Texture);
+        let [fetch, objects @ ..] = TextureSlot::ALL.map(RecordField::Texture);
         let mode = b.pick(self.sampling.address, |mode| match mode {
             AddressMode::None | AddressMode::Clamp => 0.into(),
             AddressMode::ClampToEdge => 1.into(),
@@ -183,7 +184,14 @@ impl Reader<'_> {
         });
         let first = b.select(self.sampling.normalized, 2, 0);
         let index = b.op2(Op::Add, first, mode);
-        self.view.record.handle(b, &objects, index)
+        let handle = self.view.record.handle(b, &objects, index);
+        if !self.view.is_plain {
+            return handle;
+        }
+        // An integer image has no such object, and reading it as floats must not fault.
+        let exists = b.op2(Op::SetU64(Relation::Ne), handle, ZERO);
+        let fetch = self.view.record.field(b, fetch);
+        b.op3(Op::Select64, handle, fetch, exists)
     }
 
     /// Sums the corners around a coordinate, each times the product of its weights.

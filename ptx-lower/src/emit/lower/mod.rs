@@ -27,9 +27,8 @@ use ptx_defines::Access;
 
 use super::builder::Builder;
 use super::helper::Job;
-use super::ptx::{Relation, Value};
+use super::ptx::Value;
 use super::{EmitError, Image, Operation};
-use format::TexelFormat;
 use location::Location;
 use view::View;
 
@@ -61,18 +60,8 @@ pub(super) fn helper(
     record: &str,
     words: &[Value],
 ) -> Result<Option<Quad>> {
-    let last_four = || {
-        *words
-            .last_chunk()
-            .expect("the job's arguments end in a texel")
-    };
     let mut image = Image::generic(record);
     Ok(match job {
-        Job::Convert(class) => {
-            let format = TexelFormat::held(words[0], words[1], class);
-            let inside = b.compare(words[2], Relation::Ne, 0);
-            Some(fetch::convert(b, &format, last_four(), inside))
-        }
         Job::Read {
             form,
             class,
@@ -94,7 +83,8 @@ pub(super) fn helper(
         }
         Job::Write { form, class } => {
             let view = View::new(b, &image, form.kind, class)?;
-            write::texel(b, &view, &Location::of_arguments(form, words), last_four());
+            let texel = words.last_chunk().expect("the arguments end in a texel");
+            write::texel(b, &view, &Location::of_arguments(form, words), *texel);
             None
         }
     })

@@ -1,14 +1,14 @@
 //! The operations that read: `read_image`, gather, depth comparison and unpacking.
 
 use ptx_defines::record::RecordField;
-use ptx_defines::{Access, NumericClass};
+use ptx_defines::{Access, ImageKind, NumericClass};
 use ptx_sampler::{AddressMode, Filter, Sampler};
 
 use super::address::Axis;
 use super::cube::Face;
 use super::filter::{DepthTest, Reader};
 use super::format::{TexelFormat, check_class};
-use super::location::{Location, MipForm};
+use super::location::{Form, Location, MipForm};
 use super::query::cubes;
 use super::sampling::{self, Sampling};
 use super::view::{Level, Place, Record, View};
@@ -17,7 +17,8 @@ use crate::emit::builder::{Builder, FALSE, Fact, TRUE, ZERO};
 use crate::emit::helper::Job;
 use crate::emit::ptx::{Op, Value};
 use crate::emit::{
-    Coord, DepthCompare, EmitError, Gather, Image, Read, SamplerSource, TexelType, Unpack,
+    Coord, DepthCompare, EmitError, Filtering, Gather, Image, Read, SamplerSource, TexelType,
+    Unpack,
 };
 
 pub fn read(b: &mut Builder<'_>, op: &Read<'_>) -> Result<()> {
@@ -27,9 +28,7 @@ pub fn read(b: &mut Builder<'_>, op: &Read<'_>) -> Result<()> {
         _ => None,
     };
     let (form, class, coherent) = (location.form, view.format.class, view.coherent);
-    let filters = sampler.is_some_and(|sampler| sampler.filter() != Filter::Nearest);
-    let blends = filters && form.is_float && class == NumericClass::Float;
-    let is_short = sampler.is_some() && !blends && !coherent && form.mip <= MipForm::Level;
+    let is_short = view.is_plain && sampler.is_some_and(|it| is_short(b, &view, form, it));
     let colour = match helper_arguments(b, &view, &location).filter(|_| !is_short) {
         Some(mut arguments) => {
             arguments.extend(sampler.is_none().then_some(word));
@@ -46,6 +45,18 @@ pub fn read(b: &mut Builder<'_>, op: &Read<'_>) -> Result<()> {
         None => texel(b, &view, word, &location, None),
     };
     b.set_texel(&op.into, colour)
+}
+
+/// Whether a read of a plain format takes only `tex` and a few instructions around it.
+fn is_short(b: &Builder<'_>, view: &View, form: Form, sampler: Sampler) -> bool {
+    let blends = sampler.filter() != Filter::Nearest
+        && form.is_float
+        && view.format.class == NumericClass::Float;
+    let in_hardware = b.emitter.filtering == Filtering::Hardware
+        && form.mip == MipForm::Base
+        && form.kind != ImageKind::D1Buffer
+        && (sampler.normalized() || !sampler.address().needs_normalized());
+    !view.coherent && form.mip <= MipForm::Level && (!blends || in_hardware)
 }
 
 /// The record and the coordinate, if a helper can do the whole of a generic operation.
@@ -189,6 +200,8 @@ pub fn texel(
     };
     if test.is_some() {
         sample
+    } else if view.is_plain {
+        fetch::plain_colour(b, &view.format, sample)
     } else {
         view.format.swizzle(b, sample)
     }

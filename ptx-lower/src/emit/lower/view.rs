@@ -122,7 +122,7 @@ pub struct View {
     pub coherent: bool,
     /// Whether unfiltered reads use `tex`.
     pub fetches: bool,
-    /// Whether the caller promises a plain format.
+    /// Whether the format is not known, but is promised to be plain.
     pub is_plain: bool,
     pub base_level: Level,
 }
@@ -176,7 +176,7 @@ impl View {
             storage,
             coherent,
             fetches: !coherent && !loads,
-            is_plain: image.is_plain,
+            is_plain: image.is_plain && image.facts.is_none(),
             base_level,
         })
     }

@@ -6,6 +6,7 @@
 mod alu;
 mod instruction;
 mod print;
+mod text;
 mod value;
 
 pub use alu::{Op, Relation};
@@ -13,6 +14,6 @@ pub use instruction::{
     Address, Call, Geometry, Guard, Instruction, Label, Scope, Space, Statement, SurfaceAccess,
     Tex, Vector,
 };
-pub use print::Printed;
+pub(crate) use text::push_decimal;
 pub(super) use value::starts_identifier;
 pub use value::{Class, Name, Names, Special, Temp, Value};

@@ -92,19 +92,40 @@ pub(crate) fn starts_identifier(text: &str) -> bool {
 }
 
 /// The identifiers that one piece of code uses.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Names {
     text: String,
     ends: SmallVec<[usize; 12]>,
     /// The most underscores that follow any first character. Temporaries and labels have more.
     pub(super) underscores: usize,
+    /// The length of what starts `text` and goes into every label.
+    label_infix: usize,
 }
 
 impl Names {
+    /// No names yet. ptxas takes a forward branch to mean any variable of the label's name, even
+    /// in an outer scope, so a caller who knows some text to be absent from the module gives it.
+    pub(crate) fn new(label_infix: &str) -> Self {
+        let mut text = String::with_capacity(128);
+        text.push_str(label_infix.trim_start_matches('%'));
+        Self {
+            label_infix: text.len(),
+            text,
+            ends: SmallVec::new(),
+            underscores: 0,
+        }
+    }
+
+    pub(super) fn label_infix(&self) -> &str {
+        &self.text[..self.label_infix]
+    }
+
     /// The identifier that a name stands for.
     pub fn get(&self, name: Name) -> &str {
         let index = usize::from(name.0);
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let start = index
+            .checked_sub(1)
+            .map_or(self.label_infix, |before| self.ends[before]);
         &self.text[start..self.ends[index]]
     }
 
@@ -119,9 +140,6 @@ impl Names {
             .take_while(|&byte| byte == b'_')
             .count();
         self.underscores = self.underscores.max(underscores);
-        if self.text.is_empty() {
-            self.text.reserve(96);
-        }
         self.text.push_str(identifier);
         self.ends.push(self.text.len());
         Some(Name(self.ends.len() as u16 - 1))
