@@ -128,6 +128,55 @@ pub(super) fn border(out: &mut Writer<'_>, tiling: &Tiling) {
     add_offsets(out);
 }
 
+/// Sets the registers `column`, `band`, `phase` and `plane` to a thread's place in the interior.
+/// Threads outside it leave.
+pub(crate) fn interior(out: &mut Writer<'_>, tiling: &Tiling) {
+    let p = &out.setting.prefix;
+    let ([block_width, block_height], stride) = (tiling.block, tiling.row_stride);
+    let border_rows = out.register(Hidden::BorderRows);
+    let [[left, right], [top, bottom]] = [Axis::X, Axis::Y].map(|axis| {
+        [Hidden::InteriorStart { axis }, Hidden::InteriorEnd { axis }]
+            .map(|edge| out.register(edge))
+    });
+    put!(out, ".reg .b32 %{p}column, %{p}band, %{p}phase, %{p}plane;");
+    put!(
+        out,
+        "{{ .reg .b32 %{p}block, %{p}thread, %{p}row; .reg .pred %{p}outside;"
+    );
+    put!(
+        out,
+        "mov.u32 %{p}block, %ctaid.x; mov.u32 %{p}thread, %tid.x; mov.u32 %{p}plane, %ctaid.z;"
+    );
+    put!(
+        out,
+        "mad.lo.u32 %{p}column, %{p}block, {block_width}, %{p}thread;"
+    );
+    put!(
+        out,
+        "mov.u32 %{p}block, %ctaid.y; mov.u32 %{p}thread, %tid.y; sub.u32 %{p}block, %{p}block, {border_rows};"
+    );
+    put!(
+        out,
+        "mad.lo.u32 %{p}row, %{p}block, {block_height}, %{p}thread;"
+    );
+    put!(
+        out,
+        "rem.u32 %{p}phase, %{p}row, {stride}; div.u32 %{p}row, %{p}row, {stride};"
+    );
+    put!(
+        out,
+        "add.u32 %{p}band, %{p}row, {top}; setp.ge.u32 %{p}outside, %{p}band, {bottom};"
+    );
+    put!(
+        out,
+        "setp.lt.or.u32 %{p}outside, %{p}column, {left}, %{p}outside;"
+    );
+    put!(
+        out,
+        "setp.ge.or.u32 %{p}outside, %{p}column, {right}, %{p}outside; @%{p}outside ret; }}"
+    );
+}
+
 fn used_axes(out: &mut Writer<'_>) -> impl Iterator<Item = Axis> + use<> {
     Axis::ALL
         .into_iter()

@@ -7,7 +7,7 @@ pub(crate) mod builtin;
 mod call;
 mod frames;
 mod function;
-mod grid;
+pub(crate) mod grid;
 mod names;
 mod pipeline;
 mod plain;

@@ -110,6 +110,8 @@ pub(crate) struct Program<'a> {
     /// Whether this is OpenCL C with no address spaces on its kernels' parameters, as older clangs
     /// write for the CUDA triple.
     pub hides_spaces: bool,
+    /// Whether it declares built-ins of OpenCL C.
+    pub is_opencl: bool,
     /// The functions' summaries, then the variables'.
     summaries: Vec<Summary>,
     /// What each prototype's name means.
@@ -122,6 +124,7 @@ impl<'a> Program<'a> {
         let mut program = Self {
             module,
             hides_spaces: false,
+            is_opencl: false,
             summaries: Vec::new(),
             prototypes: FxHashMap::default(),
         };
@@ -136,11 +139,10 @@ impl<'a> Program<'a> {
             .functions
             .iter()
             .flat_map(|function| &function.parameters);
-        program.hides_spaces = parameters.all(|parameter| parameter.pointee.is_none())
-            && program
-                .prototypes
-                .keys()
-                .any(|name| name.starts_with("_Z") && program.is_builtin(name));
+        let is_mangled = |name: &&str| name.starts_with("_Z") && program.is_builtin(name);
+        program.is_opencl = program.prototypes.keys().any(is_mangled);
+        program.hides_spaces =
+            program.is_opencl && parameters.all(|parameter| parameter.pointee.is_none());
         let names = program.module.symbols.keys();
         let stems = names
             .map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit()))

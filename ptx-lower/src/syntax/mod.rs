@@ -11,10 +11,10 @@ mod lex;
 mod module;
 mod scope;
 
-pub(crate) use body::{Body, Statement, StatementKind};
+pub(crate) use body::{Body, StatementKind};
 pub(crate) use declaration::{Declaration, Space};
 pub(crate) use instruction::{Atom, Bracket, Instruction, Term, type_bytes};
-pub(crate) use module::{Function, Module, Symbol};
+pub(crate) use module::{Module, Symbol};
 pub(crate) use scope::VariableId;
 
 /// A range of bytes in the source.

@@ -1,0 +1,188 @@
+//! What one path through a work-item has in its registers and private memory.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use super::Obstacle;
+use super::graph::Graph;
+use super::node::{Id, Object, Slice};
+
+/// A place in private memory: an object and a byte offset.
+pub(super) type Place = (Object, u32);
+
+/// Stack variables and call parameters. Each cell holds its size and a register with its bytes.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Private(BTreeMap<Place, (u32, Id)>);
+
+impl Private {
+    fn overlapping(&self, (object, offset): Place, bytes: u32) -> SmallVec<[(u32, u32, Id); 2]> {
+        let near = self
+            .0
+            .range((object, offset.saturating_sub(7))..(object, offset.saturating_add(bytes)));
+        near.map(|(&(_, start), &(size, value))| (start, size, value))
+            .filter(|&(start, size, _)| start + size > offset)
+            .collect()
+    }
+
+    pub fn store(
+        &mut self,
+        graph: &mut Graph<'_>,
+        place @ (object, offset): Place,
+        bytes: u32,
+        value: Id,
+    ) {
+        for (start, size, old) in self.overlapping(place, bytes) {
+            self.0.remove(&(object, start));
+            for byte in
+                (start..start + size).filter(|byte| !(offset..offset + bytes).contains(byte))
+            {
+                self.0.insert(
+                    (object, byte),
+                    (1, graph.part(old, Slice::unsigned(byte - start, 1), 2)),
+                );
+            }
+        }
+        let value = graph.part(value, Slice::unsigned(0, bytes), bytes.max(2));
+        self.0.insert(place, (bytes, value));
+    }
+
+    /// Bytes that were never stored read as zero.
+    pub fn load(&self, graph: &mut Graph<'_>, object: Object, slice: Slice, width: u32) -> Id {
+        let Slice { offset, bytes, .. } = slice;
+        match self.overlapping((object, offset), bytes)[..] {
+            [] => graph.constant(0, width),
+            [(start, size, value)] if start <= offset && offset + bytes <= start + size => graph
+                .part(
+                    value,
+                    Slice {
+                        offset: offset - start,
+                        ..slice
+                    },
+                    width,
+                ),
+            _ => {
+                let half = bytes / 2;
+                let [low, high] = [0, half].map(|at| {
+                    self.load(
+                        graph,
+                        object,
+                        Slice::unsigned(offset + at, half),
+                        half.max(2),
+                    )
+                });
+                let whole = if half == 1 {
+                    let shift = graph.constant(256, 2);
+                    graph.op("mad.lo.u16", &[high, shift, low], 2)
+                } else {
+                    graph.join(low, high)
+                };
+                graph.part(whole, Slice { offset: 0, ..slice }, width)
+            }
+        }
+    }
+
+    pub fn copy(&mut self, from: Object, to: Object) {
+        self.free(to);
+        let cells: Vec<_> = self
+            .0
+            .range((from, 0)..=(from, u32::MAX))
+            .map(|(&(_, offset), &cell)| ((to, offset), cell))
+            .collect();
+        self.0.extend(cells);
+    }
+
+    pub fn free(&mut self, object: Object) {
+        while let Some((&place, _)) = self.0.range((object, 0)..=(object, u32::MAX)).next() {
+            self.0.remove(&place);
+        }
+    }
+
+    /// Frees the variables of a call that has returned, and of those that it made.
+    pub fn free_from(&mut self, activation: u32) {
+        self.0.split_off(&(
+            Object::Private {
+                activation,
+                variable: 0,
+            },
+            0,
+        ));
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct State {
+    /// The predicates that are all true on this path.
+    pub path: Vec<Id>,
+    /// The routine's carried registers.
+    pub registers: Vec<Option<Id>>,
+    pub private: Private,
+}
+
+fn all(graph: &mut Graph<'_>, predicates: &[Id]) -> Id {
+    let always = graph.truth(true);
+    predicates
+        .iter()
+        .fold(always, |all, &predicate| graph.and(all, predicate))
+}
+
+impl State {
+    /// The work of copying or merging it.
+    pub fn size(&self) -> usize {
+        self.path.len() + self.registers.len() / 8 + self.private.0.len()
+    }
+
+    /// The predicate under which this path runs, unless it always does.
+    pub fn guard(&self, graph: &mut Graph<'_>) -> Option<Id> {
+        (!self.path.is_empty()).then(|| all(graph, &self.path))
+    }
+
+    /// Keeps the case that `condition` is false, and returns the other.
+    pub fn fork(&mut self, graph: &mut Graph<'_>, condition: Id) -> Self {
+        let mut taken = self.clone();
+        taken.path.push(condition);
+        self.path.push(graph.not(condition));
+        taken
+    }
+
+    /// Joins two paths that have reached one place. No thread takes both.
+    pub fn merge(&mut self, graph: &mut Graph<'_>, other: Self) -> Result<(), Obstacle> {
+        let common = self
+            .path
+            .iter()
+            .zip(&other.path)
+            .take_while(|(a, b)| a == b)
+            .count();
+        let (mine, theirs) = (
+            all(graph, &self.path[common..]),
+            all(graph, &other.path[common..]),
+        );
+        let either = graph.or(mine, theirs);
+        self.path.truncate(common);
+        self.path
+            .extend(graph.as_constant(either).is_none().then_some(either));
+
+        for (own, their) in self.registers.iter_mut().zip(other.registers) {
+            *own = own
+                .zip(their)
+                .map(|(own, their)| graph.select(mine, own, their))
+                .or(*own)
+                .or(their);
+        }
+        for (place, (bytes, their)) in other.private.0 {
+            let value = match self.private.overlapping(place, bytes)[..] {
+                [] => their,
+                [(start, size, own)] if (start, size) == (place.1, bytes) => {
+                    graph.select(mine, own, their)
+                }
+                _ => {
+                    return Err(Obstacle::Unsupported(
+                        "a private variable that two paths store in different pieces",
+                    ));
+                }
+            };
+            self.private.0.insert(place, (bytes, value));
+        }
+        Ok(())
+    }
+}

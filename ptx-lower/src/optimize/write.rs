@@ -1,0 +1,433 @@
+//! Writes the interior's PTX.
+
+use std::collections::BTreeMap;
+
+use super::Interior;
+use super::affine::{Affine, Unknown};
+use super::node::{Access, Id, ImageOp, Node, Object, SamplerOperand, Slice};
+use crate::emit::{
+    AccessPath, EmitError, Image, Operand, Pack, RecordSource, SamplerSource, Texel, Unpack,
+};
+use crate::manifest::{Axis, Hidden, Quantity};
+use crate::rewrite::builtin::{Builtin, Call};
+use crate::rewrite::writer::{Word, Writer, put};
+use crate::syntax::type_bytes;
+use ptx_defines::record::RecordField;
+
+/// Like `put!`, for lines whose arguments borrow the printer.
+macro_rules! emit {
+    ($printer:ident, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        put!($printer.out, "{line}");
+    }};
+}
+
+/// The type and the name's letter for registers of 0, 2, 4 and 8 bytes.
+const CLASSES: [(&str, char); 4] = [("pred", 'p'), ("b16", 'h'), ("b32", 'r'), ("b64", 'd')];
+
+fn class(bytes: u32) -> usize {
+    bytes.checked_ilog2().unwrap_or(0) as usize
+}
+
+pub(super) struct Printer<'p, 'a> {
+    pub interior: &'p Interior,
+    pub out: &'p mut Writer<'a>,
+    /// The number of each node's register, or of its first result's.
+    numbers: Vec<u32>,
+    counts: [u32; 4],
+    /// The 64-bit register of each unknown that has been used.
+    unknowns: BTreeMap<Unknown, String>,
+}
+
+impl<'p, 'a> Printer<'p, 'a> {
+    pub fn write(interior: &'p Interior, out: &'p mut Writer<'a>) -> Result<(), EmitError> {
+        let before = std::mem::take(&mut out.text);
+        let numbers = vec![0; interior.entries.len()];
+        let mut printer = Self {
+            interior,
+            out,
+            numbers,
+            counts: [0; 4],
+            unknowns: BTreeMap::new(),
+        };
+        interior
+            .schedule
+            .order
+            .iter()
+            .try_for_each(|&id| printer.node(id))?;
+
+        let Self { out, counts, .. } = printer;
+        let prefix = &out.setting.prefix;
+        let statements = std::mem::replace(&mut out.text, before);
+        for ((name, letter), count) in CLASSES
+            .into_iter()
+            .zip(counts)
+            .filter(|&(_, count)| count > 0)
+        {
+            put!(out, ".reg .{name} %{prefix}{letter}<{count}>;");
+        }
+        out.append(statements);
+        put!(out, "ret;");
+        Ok(())
+    }
+
+    fn bytes(&self, id: Id) -> u32 {
+        self.interior.entries[id.index()].bytes
+    }
+
+    fn name(&self, bytes: u32, number: u32) -> String {
+        format!(
+            "%{}{}{number}",
+            self.out.setting.prefix,
+            CLASSES[class(bytes)].1
+        )
+    }
+
+    fn fresh(&mut self, bytes: u32) -> String {
+        self.counts[class(bytes)] += 1;
+        self.name(bytes, self.counts[class(bytes)] - 1)
+    }
+
+    fn register(&self, id: Id) -> String {
+        self.name(self.bytes(id), self.numbers[id.index()])
+    }
+
+    fn word(&self, id: Id) -> Word {
+        match self.interior.entries[id.index()].node {
+            Node::Const(bits) => Word::Immediate(bits),
+            _ => Word::Register(self.register(id)),
+        }
+    }
+
+    /// The register of each of a node's results that is live.
+    fn results(&self, id: Id, count: u32) -> Vec<Option<String>> {
+        let is_live =
+            |index: u32| self.interior.schedule.live_results[id.index()] >> index & 1 == 1;
+        (0..count)
+            .map(|index| {
+                is_live(index).then(|| self.name(self.bytes(id), self.numbers[id.index()] + index))
+            })
+            .collect()
+    }
+
+    fn node(&mut self, id: Id) -> Result<(), EmitError> {
+        let (node, bytes) = (&self.interior.entries[id.index()].node, self.bytes(id));
+        if let &Node::Result(of, index) = node {
+            self.numbers[id.index()] = self.numbers[of.index()] + index;
+            return Ok(());
+        }
+        self.numbers[id.index()] = self.counts[class(bytes)];
+        self.counts[class(bytes)] += node.results().unwrap_or(1);
+        let (setting, to, of) = (self.out.setting, self.register(id), CLASSES[class(bytes)].0);
+        match node {
+            Node::Const(bits) => emit!(self, "mov.{of} {to}, {bits:#x};"),
+            Node::Linear(value) => self.linear(&to, value, bytes),
+            &Node::Argument(index, slice) => self.argument(&to, index, slice),
+            &Node::Field(argument, field) => {
+                let hidden = self.out.register(Hidden::Record { argument, field });
+                emit!(self, "mov.{of} {to}, {hidden};");
+            }
+            &Node::Address(Object::Variable(index)) => {
+                emit!(
+                    self,
+                    "mov.u64 {to}, {};",
+                    setting
+                        .prefix
+                        .symbol(setting.program.module.variables[index].declaration.name)
+                );
+            }
+            Node::Address(_) | Node::Result(..) => {
+                unreachable!("the schedule has no private addresses")
+            }
+            &Node::Offset(base, offset) => emit!(
+                self,
+                "add.s64 {to}, {}, {:#x};",
+                self.register(base),
+                offset.cast_unsigned()
+            ),
+            &Node::Part(value, slice) => self.part(&to, value, slice, bytes),
+            &Node::Join([low, high]) => emit!(
+                self,
+                "mov.{of} {to}, {{{}, {}}};",
+                self.register(low),
+                self.register(high)
+            ),
+            &Node::Hidden(value) => {
+                let (zero, wide) = (self.out.register(Hidden::Zero), self.fresh(bytes));
+                emit!(
+                    self,
+                    "cvt.u{}.u32 {wide}, {zero}; xor.{of} {to}, {wide}, {};",
+                    8 * bytes,
+                    self.register(value)
+                );
+            }
+            Node::Op(opcode, inputs) => {
+                // The table of `lop3` cannot be a register. The assembler folds other constants itself.
+                let operand = |&input: &Id| {
+                    if opcode.starts_with("lop3") {
+                        self.word(input).to_string()
+                    } else {
+                        self.register(input)
+                    }
+                };
+                let operands: Vec<_> = inputs.iter().map(operand).collect();
+                emit!(self, "{opcode} {to}, {};", operands.join(", "));
+            }
+            &Node::Unpack {
+                format,
+                of,
+                texel,
+                channel,
+                ref words,
+            } => {
+                let words: Vec<_> = words.iter().map(|&word| self.word(word)).collect();
+                let words: Vec<_> = words.iter().map(Word::operand).collect();
+                let channels = std::array::from_fn(|index| {
+                    (index == channel).then_some(Operand::Register(&to))
+                });
+                self.out.code(&setting.emitter.lower(Unpack {
+                    format,
+                    words: &words,
+                    index: texel,
+                    into: Texel { of, channels },
+                })?);
+            }
+            &Node::Pack {
+                format,
+                of,
+                ref channels,
+            } => {
+                let channels: Vec<_> = channels.iter().map(|&channel| self.word(channel)).collect();
+                let words: Vec<_> = self
+                    .results(id, node.results().unwrap_or(0))
+                    .into_iter()
+                    .flatten()
+                    .collect();
+                let into: Vec<_> = words.iter().map(String::as_str).collect();
+                let from = Texel::new(of, channels.iter().map(Word::operand));
+                self.out.code(&setting.emitter.lower(Pack {
+                    format,
+                    from,
+                    into: &into,
+                })?);
+            }
+            Node::Memory(access) => self.memory(id, access),
+            Node::Image(op) => self.image(id, op, node.results().unwrap_or(0))?,
+        }
+        Ok(())
+    }
+
+    fn argument(
+        &mut self,
+        to: &str,
+        index: usize,
+        Slice {
+            offset,
+            bytes,
+            signed,
+        }: Slice,
+    ) {
+        let name =
+            self.out.setting.program.module.functions[self.interior.kernel].parameters[index].name;
+        emit!(
+            self,
+            "ld.param.{}{} {to}, [{name}+{offset}];",
+            if signed { 's' } else { 'u' },
+            8 * bytes
+        );
+    }
+
+    fn part(
+        &mut self,
+        to: &str,
+        value: Id,
+        Slice {
+            offset,
+            bytes,
+            signed,
+        }: Slice,
+        width: u32,
+    ) {
+        let (mut from, held) = (self.register(value), self.bytes(value));
+        if offset > 0 {
+            let shifted = self.fresh(held);
+            emit!(self, "shr.u{} {shifted}, {from}, {};", 8 * held, 8 * offset);
+            from = shifted;
+        }
+        let sign = if signed { 's' } else { 'u' };
+        emit!(
+            self,
+            "cvt.{sign}{}.{sign}{} {to}, {from};",
+            8 * width,
+            8 * bytes
+        );
+    }
+
+    fn linear(&mut self, to: &str, value: &Affine, bytes: u32) {
+        let (bits, mask) = (8 * bytes, u64::MAX >> (64 - 8 * bytes));
+        emit!(
+            self,
+            "mov.b{bits} {to}, {:#x};",
+            value.constant as u64 & mask
+        );
+        for &(unknown, factor) in &value.terms {
+            let (whole, cut) = (self.unknown(unknown), self.fresh(bytes));
+            emit!(
+                self,
+                "cvt.u{bits}.u64 {cut}, {whole}; mad.lo.u{bits} {to}, {cut}, {:#x}, {to};",
+                factor as u64 & mask
+            );
+        }
+    }
+
+    fn unknown(&mut self, unknown: Unknown) -> String {
+        if let Some(register) = self.unknowns.get(&unknown) {
+            return register.clone();
+        }
+        let (to, prefix) = (self.fresh(8), &self.out.setting.prefix);
+        let (bits, from) = match unknown {
+            Unknown::Column => (32, format!("%{prefix}column")),
+            Unknown::Band => (32, format!("%{prefix}band")),
+            Unknown::Phase => (32, format!("%{prefix}phase")),
+            Unknown::Plane => (32, format!("%{prefix}plane")),
+            Unknown::Host(Quantity::Int { argument, offset }) => {
+                self.argument(
+                    &to,
+                    argument,
+                    Slice {
+                        offset: offset as u32,
+                        bytes: 4,
+                        signed: true,
+                    },
+                );
+                (64, to.clone())
+            }
+            Unknown::Host(Quantity::ImageSize { argument, axis }) => {
+                let field = if axis == Axis::X {
+                    RecordField::Width
+                } else {
+                    RecordField::Height
+                };
+                (32, self.out.register(Hidden::Record { argument, field }))
+            }
+            Unknown::Host(Quantity::GlobalSize { axis }) => {
+                (64, self.out.register(Hidden::GlobalSize { axis }))
+            }
+            Unknown::Host(Quantity::GlobalOffset { axis }) => {
+                (64, self.out.register(Hidden::GlobalOffset { axis }))
+            }
+        };
+        emit!(self, "cvt.u64.u{bits} {to}, {from};");
+        self.unknowns.insert(unknown, to.clone());
+        to
+    }
+
+    fn memory(&mut self, id: Id, access: &Access) {
+        let Access {
+            mnemonic, element, ..
+        } = access;
+        let (mut offset, mut mnemonic) = (access.offset, &**mnemonic);
+        let registers: Vec<_> = if access.values.is_empty() {
+            // Load only the aligned part that is used.
+            let live = self.interior.schedule.live_results[id.index()];
+            let (first, last) = (live.trailing_zeros(), live.ilog2());
+            let count = (first ^ last).checked_ilog2().map_or(1, |bit| 2 << bit);
+            let first = first / count * count;
+            offset += i64::from(first * type_bytes(element).unwrap_or(0));
+            (first..first + count)
+                .map(|index| self.name(self.bytes(id), self.numbers[id.index()] + index))
+                .collect()
+        } else {
+            access
+                .values
+                .iter()
+                .map(|&value| self.register(value))
+                .collect()
+        };
+        if mnemonic == "ld.global" && access.image.is_none() && !self.interior.writes_buffers {
+            mnemonic = "ld.global.nc";
+        }
+        if let Some(image) = access.image {
+            self.out
+                .paths
+                .entry(image)
+                .or_default()
+                .insert("vector loads and stores in the interior");
+        }
+        let (vector, list) = match &registers[..] {
+            [one] => (String::new(), one.clone()),
+            many => (
+                format!(".v{}", many.len()),
+                format!("{{{}}}", many.join(", ")),
+            ),
+        };
+        let guard = access
+            .guard
+            .map(|guard| format!("@{} ", self.register(guard)))
+            .unwrap_or_default();
+        let address = format!("[{}+{offset}]", self.register(access.address));
+        let (first, second) = if access.values.is_empty() {
+            (list, address)
+        } else {
+            (address, list)
+        };
+        emit!(
+            self,
+            "{guard}{mnemonic}{vector}.{element} {first}, {second};"
+        );
+    }
+
+    fn image(&mut self, id: Id, op: &ImageOp, results: u32) -> Result<(), EmitError> {
+        let words: Vec<Vec<_>> = op
+            .arguments
+            .iter()
+            .map(|words| words.iter().map(|&word| self.word(word)).collect())
+            .collect();
+        let words: Vec<Vec<_>> = words
+            .iter()
+            .map(|words| words.iter().map(Word::operand).collect())
+            .collect();
+        let arguments: Vec<_> = words.iter().map(Vec::as_slice).collect();
+        let results = self.results(id, results);
+        let results: Vec<_> = results.iter().map(Option::as_deref).collect();
+        let word = if let SamplerOperand::Word(word) = op.sampler {
+            self.register(word)
+        } else {
+            String::new()
+        };
+        let sampler = match op.sampler {
+            SamplerOperand::None => SamplerSource::None,
+            SamplerOperand::Known(sampler) => SamplerSource::Known(sampler),
+            SamplerOperand::Word(_) => SamplerSource::Register(&word),
+        };
+        let prefix = &self.out.setting.prefix;
+        let parameters = prefix.image(op.image);
+        let image = Image {
+            record: RecordSource::Parameters(&parameters),
+            facts: self.out.image_facts(op.image),
+            access: op.call.access,
+            path: op.inside.then_some(AccessPath::Texture),
+            ..Image::generic("")
+        };
+        let call = Call {
+            image: Some(image),
+            sampler,
+            inside: op.inside,
+            ..Call::new(&arguments, &results)
+        };
+        if let Some(guard) = op.guard {
+            emit!(
+                self,
+                "@!{} bra {prefix}unwritten{};",
+                self.register(guard),
+                id.0
+            );
+        }
+        self.out
+            .builtin(Builtin::Image(op.call), call, Some(op.image))?;
+        if op.guard.is_some() {
+            emit!(self, "{prefix}unwritten{}:", id.0);
+        }
+        Ok(())
+    }
+}
