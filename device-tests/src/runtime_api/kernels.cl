@@ -75,3 +75,13 @@ kernel void accumulate(read_only image2d_t in, global uint *out)
     total += read_imageui(in, (int2)0).x;
     *out = total;
 }
+
+kernel void dilate(read_only image2d_t in, write_only image2d_t out)
+{
+    const sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+    float4 most = 0.0f;
+    for (int y = -1; y <= 1; y++)
+        for (int x = -1; x <= 1; x++)
+            most = fmax(most, read_imagef(in, edge, AT + (int2)(x, y)));
+    write_imagef(out, AT, most);
+}

@@ -1,6 +1,7 @@
 //! Tests of `ptx-runtime` itself: transfers, errors, launches, sharing and memory.
 
 mod errors;
+mod extremes;
 pub mod fixture;
 mod launches;
 mod memory;
@@ -13,6 +14,7 @@ use libtest_mimic::Trial;
 pub fn trials() -> Vec<Trial> {
     let suites = [
         errors::trials,
+        extremes::trials,
         launches::trials,
         memory::trials,
         sharing::trials,
