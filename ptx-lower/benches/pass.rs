@@ -7,9 +7,10 @@
 use std::error::Error;
 use std::hint::black_box;
 use std::path::Path;
-use std::time::Instant;
+
 use std::{env, fs};
 
+use cpu_time::ThreadTime;
 use peak_alloc::PeakAlloc;
 use ptx_clang::{Compiled, Compiler, Options, Source};
 use ptx_lower::{Rewriter, Signature};
@@ -21,10 +22,11 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SAMPLES: usize = 9;
 
+/// Counts the time that this thread runs, so that other programs disturb it less.
 fn median_seconds(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
     let mut seconds = [0.0; SAMPLES];
     for sample in &mut seconds {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         work()?;
         *sample = start.elapsed().as_secs_f64();
     }
