@@ -1,6 +1,6 @@
 //! Which formats, storages and probes each kind of image has.
 
-use ptx_defines::{ChannelOrder, Format, ImageKind, NumericClass, Storage};
+use ptx_defines::{Format, ImageKind, NumericClass, Storage};
 use ptx_image_model::Shape;
 use ptx_lower::{Channel, Comparison, ImageProperty};
 use ptx_sampler::{AddressMode, Filter, MipFilter, Sampler};
@@ -31,7 +31,7 @@ pub fn formats(kind: ImageKind) -> impl Iterator<Item = Format> {
 pub fn storages(kind: ImageKind) -> &'static [Storage] {
     match kind {
         ImageKind::D1Buffer => &[Storage::Pitched],
-        ImageKind::D2 => &[Storage::Array, Storage::Pitched],
+        ImageKind::D2 | ImageKind::D2Depth => &[Storage::Array, Storage::Pitched],
         _ => &[Storage::Array],
     }
 }
@@ -87,6 +87,16 @@ fn anisotropic_samplers() -> [Sampler; 3] {
             .with_mip(MipFilter::Anisotropic)
             .with_ratio(5),
     ]
+}
+
+/// Shares samplers among operations that differ in something unrelated to them.
+fn every_nth(samplers: &[Sampler], start: usize, step: usize) -> Vec<Sampler> {
+    samplers
+        .iter()
+        .copied()
+        .skip(start % step)
+        .step_by(step)
+        .collect()
 }
 
 fn queries(kind: ImageKind) -> impl Iterator<Item = Probe> {
@@ -147,7 +157,6 @@ fn sampled(kind: ImageKind, format: Format, halves: &[bool]) -> Vec<Probe> {
     ]
     .concat();
     let filters = format.class() == NumericClass::Float;
-    let compares = filters && matches!(format.order(), ChannelOrder::Depth | ChannelOrder::Rg);
     let flat = !kind.is_cube();
 
     let mut probes = Vec::new();
@@ -233,32 +242,31 @@ fn sampled(kind: ImageKind, format: Format, halves: &[bool]) -> Vec<Probe> {
             &mipped[mipped.len() - 8..],
         );
     }
-    for (index, &sampler) in plain.iter().enumerate() {
-        let offset = flat && index % 3 == 0;
-        let channel = CHANNELS[if kind.is_depth() {
-            0
+    for (index, channel) in CHANNELS.into_iter().enumerate() {
+        let verb = Verb::Gather(if kind.is_depth() {
+            Channel::Red
         } else {
-            index % CHANNELS.len()
-        }];
+            channel
+        });
         let gather = Probe {
-            offset,
-            ..Probe::new(Verb::Gather(channel))
+            offset: flat && index % 2 == 1,
+            ..Probe::new(verb)
         };
-        add(kind.dimensions() == 2, gather, &[sampler]);
-        for (mip, shift) in [(Mip::Base, 0), (Mip::Lod, 1)] {
-            let verb = Verb::Compare(COMPARISONS[(index + shift) % COMPARISONS.len()]);
-            add(
-                compares,
-                Probe {
-                    offset,
-                    mip,
-                    ..Probe::new(verb)
-                },
-                &[sampler],
-            );
-        }
-        let verb = Verb::Compare(Comparison::LessEqual);
-        add(compares, Probe::new(verb), &[sampler]);
+        add(
+            kind.dimensions() == 2,
+            gather,
+            &every_nth(&plain, index / 2, 2),
+        );
+    }
+    for (index, comparison) in COMPARISONS.into_iter().enumerate() {
+        let mip = if index == 1 { Mip::Lod } else { Mip::Base };
+        let compare = Probe {
+            mip,
+            offset: flat && index == 2,
+            ..Probe::new(Verb::Compare(comparison))
+        };
+        let step = if index == 0 { 1 } else { 4 };
+        add(filters, compare, &every_nth(&plain, index, step));
     }
     probes
 }

@@ -17,7 +17,6 @@ use anyhow::{Context, Result, anyhow};
 use libtest_mimic::{Failed, Trial};
 use ptx_defines::{ChannelType, Format, ImageKind};
 use ptx_runtime::Device;
-use rayon::prelude::*;
 
 use report::Report;
 
@@ -28,18 +27,13 @@ pub(crate) fn device() -> Result<&'static Device> {
 }
 
 fn check(kind: ImageKind, formats: &[Format]) -> Result<(), Failed> {
-    let check_format = |&format: &Format| {
-        let mut report = Report::default();
+    let mut report = Report::default();
+    for &format in formats {
         if let Err(error) = run::format(kind, format, &mut report).context(format) {
             report.add_error(&error);
         }
-        report
-    };
-    formats
-        .par_iter()
-        .map(check_format)
-        .reduce(Report::default, Report::merge)
-        .into_result()
+    }
+    report.into_result()
 }
 
 pub fn trials() -> Vec<Trial> {

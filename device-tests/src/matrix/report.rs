@@ -59,19 +59,6 @@ impl Report {
         self.errors.push(format!("{error:#}"));
     }
 
-    pub fn merge(mut self, other: Self) -> Self {
-        self.errors.extend(other.errors);
-        for (operation, theirs) in other.groups {
-            let ours = self.groups.entry(operation).or_default();
-            ours.count += theirs.count;
-            ours.examples.extend(theirs.examples);
-            for (property, values) in theirs.seen {
-                ours.seen.entry(property).or_default().extend(values);
-            }
-        }
-        self
-    }
-
     pub fn into_result(self) -> Result<(), Failed> {
         if self.groups.is_empty() && self.errors.is_empty() {
             Ok(())

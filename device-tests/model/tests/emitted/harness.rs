@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use ptx_defines::Storage;
 use ptx_image_model::Shape;
 use ptx_image_probes::{Batch, Case, Fault, HALVES, Probe, Verb, WORDS, slot};
-use ptx_lower::{AccessPath, Emitter, Filtering, Image, RecordSource, Target};
+use ptx_lower::{AccessPath, Emitter, Filtering, Image, IsPlain, RecordSource, Reg, Target};
 
 use crate::evaluator::{Memory, Program, RECORD_ADDRESS, Registers};
 
@@ -20,16 +20,26 @@ struct Variant {
     constant_sampler: bool,
 }
 
-fn variants(shape: &Shape, storage: Storage) -> Vec<Variant> {
+fn is_plain(image: &ptx_image_model::Image, storage: Storage) -> bool {
+    let emitter = Emitter::new(Target::SM_90);
+    let ask = IsPlain {
+        image: Image::generic(POINTER),
+        into: Reg::B32(WORDS[0]),
+    };
+    let program = Program::new(&emitter, emitter.lower(ask).unwrap());
+    let registers = [(POINTER, RECORD_ADDRESS)].into();
+    program.run(&mut Memory::new(image, storage), registers)[WORDS[0]] == 1
+}
+
+fn variants(image: &ptx_image_model::Image, storage: Storage) -> Vec<Variant> {
     let (oldest, newer) = (Emitter::new(Target::SM_75), Emitter::new(Target::SM_90));
-    let (generic, known) = (
-        Image::generic(POINTER),
-        Image::known(shape.format, storage, POINTER),
-    );
+    let generic = Image::generic(POINTER);
+    let known = Image::known(image.shape().format, storage, POINTER);
     let in_parameters = Image {
         record: RecordSource::Parameters("image_"),
         ..known
     };
+    let plain = is_plain(image, storage).then(|| (newer.clone(), generic.assume_plain(), true));
     [
         (oldest.clone(), generic, false),
         (newer.clone().sharing_helpers("helper_"), generic, true),
@@ -38,6 +48,7 @@ fn variants(shape: &Shape, storage: Storage) -> Vec<Variant> {
         (newer, in_parameters.through(AccessPath::Load), true),
     ]
     .into_iter()
+    .chain(plain)
     .map(|(emitter, image, constant_sampler)| Variant {
         storage,
         emitter,
@@ -91,7 +102,7 @@ fn fail(shape: &Shape, variant: &impl Debug, Fault { case, detail }: Fault<'_>) 
 pub fn check(batch: &Batch) {
     let shape = batch.image.shape();
     let mut agreement = batch.agreement();
-    for variant in ptx_image_probes::storages_of(shape).flat_map(|it| variants(shape, it)) {
+    for variant in ptx_image_probes::storages_of(shape).flat_map(|it| variants(&batch.image, it)) {
         let [mut source, mut target] = [(); 2].map(|()| Memory::new(&batch.image, variant.storage));
         let mut emitted: Option<(Probe, Program)> = None;
         for (index, case) in batch.cases.iter().enumerate() {
