@@ -96,10 +96,7 @@ fn writes_invert_the_swizzle() {
     assert_eq!(written("ARGB/UNORM_INT8"), [3, 0, 1, 2].map(Some));
     assert_eq!(written("RA/FLOAT"), [Some(0), Some(3), None, None]);
     assert_eq!(written("INTENSITY/FLOAT"), [Some(0), None, None, None]);
-    assert_eq!(
-        written("sRGBx/UNORM_INT8"),
-        [Some(0), Some(1), Some(2), None]
-    );
+    assert_eq!(written("sRGBx/UNORM_INT8"), [0, 1, 2, 3].map(Some));
 }
 
 #[test]

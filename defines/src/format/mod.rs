@@ -168,8 +168,12 @@ impl Format {
     }
 
     /// Which of a write's red, green, blue and alpha (0 to 3) goes into a stored channel.
-    /// `None` for the padding of sRGBx and for channels that the format lacks.
+    /// `None` for channels that the format lacks. The x of sRGBx gets alpha: reads ignore it,
+    /// and the Khronos conformance tests compare it.
     pub fn written_component(self, channel: u8) -> Option<usize> {
+        if (self.order, channel) == (ChannelOrder::Srgbx, 3) {
+            return Some(3);
+        }
         let swizzle = self.swizzle();
         swizzle
             .iter()

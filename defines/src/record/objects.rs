@@ -86,6 +86,8 @@ pub fn filters_in_hardware(format: Format) -> bool {
 }
 
 /// One of the texture objects in a record.
+///
+/// For an image with both layers and levels, the unnormalized slots hold normalized objects too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TextureSlot {
     /// Integer coordinates, any level. Every read that the hardware does not filter uses it.
@@ -143,10 +145,18 @@ impl ImageRecord {
     pub fn texture(&self, slot: TextureSlot) -> Option<TextureDescription> {
         let filters = filters_in_hardware(self.format) && self.kind != ImageKind::D1Buffer;
         let last_level = self.levels.saturating_sub(1);
+        let is_layered_chain = last_level > 0 && (self.kind.is_array() || self.kind.is_cube());
         let (address, flags, max_level) = match slot {
             TextureSlot::Fetch if fetches_floats(self.format) => (CLAMP, 0, last_level),
             TextureSlot::Fetch => (CLAMP, READ_AS_INTEGER, last_level),
             _ if !filters => return None,
+            // An object over one level of a layered array finds only the first layer.
+            TextureSlot::LinearBorder if is_layered_chain => {
+                return self.texture(TextureSlot::NormalizedBorder);
+            }
+            TextureSlot::LinearEdge if is_layered_chain => {
+                return self.texture(TextureSlot::NormalizedEdge);
+            }
             // An object over a mipmapped array would treat these coordinates as normalized.
             TextureSlot::LinearBorder => (BORDER, 0, 0),
             TextureSlot::LinearEdge => (CLAMP, 0, 0),

@@ -81,8 +81,8 @@ impl Layout {
             O::A => &[ALPHA],
             O::Rg | O::Rgx => &[RED, GREEN],
             O::Ra => &[RED, ALPHA],
-            O::Srgbx => &[RED, GREEN, BLUE],
-            O::Rgba | O::Srgba => &[RED, GREEN, BLUE, ALPHA],
+            // Writes put alpha into the x of sRGBx, and reads ignore it.
+            O::Rgba | O::Srgba | O::Srgbx => &[RED, GREEN, BLUE, ALPHA],
             O::Bgra | O::Sbgra => &[BLUE, GREEN, RED, ALPHA],
             O::Argb => &[ALPHA, RED, GREEN, BLUE],
             O::Abgr => &[ALPHA, BLUE, GREEN, RED],
@@ -111,6 +111,7 @@ impl Layout {
     /// The field that a read returns as `component`, if the format stores one.
     pub fn source(&self, component: usize) -> Option<Field> {
         let replicated = match self.order {
+            ChannelOrder::Srgbx if component == ALPHA => return None,
             ChannelOrder::Intensity => true,
             ChannelOrder::Luminance => component != ALPHA,
             _ => false,

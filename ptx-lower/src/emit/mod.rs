@@ -21,8 +21,9 @@ pub use error::EmitError;
 pub use helper::{Definition, Helper};
 pub use image::{AccessPath, Image, ImageFacts, RecordSource};
 pub use op::{
-    Channel, Comparison, DepthCompare, Dimensions, Fence, Gather, ImageProperty, IsPlain,
-    Operation, Pack, Query, Read, SamplerSource, Unpack, WorkItem, WorkItemQuery, Write,
+    DepthCompare, Dimensions, Fence, Gather, ImageProperty, IsPlain, Operation, Pack, Query, Read,
+    SamplerSource, Unpack, WorkItem, WorkItemQuery, Write,
 };
 pub use operand::{Coord, Given, Operand, Reg, Texel, TexelType};
+pub use ptx_defines::{Channel, Comparison};
 pub use target::{Target, TargetError};

@@ -1,6 +1,6 @@
 //! The operations that the emitter lowers.
 
-use ptx_defines::{FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope};
+use ptx_defines::{Channel, Comparison, FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope};
 use ptx_sampler::Sampler;
 
 use super::{Coord, Given, Image, Operand, Reg, Texel};
@@ -46,19 +46,6 @@ pub struct Write<'a> {
     pub from: Texel<'a>,
 }
 
-/// One of the four channels of a texel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Channel {
-    /// The first channel, or a depth.
-    Red,
-    /// The second channel.
-    Green,
-    /// The third channel.
-    Blue,
-    /// The fourth channel.
-    Alpha,
-}
-
 /// Reads one channel of the four texels that a bilinear filter would blend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Gather<'a> {
@@ -72,27 +59,6 @@ pub struct Gather<'a> {
     pub channel: Channel,
     /// Gets the texels (x0, y1), (x1, y1), (x1, y0) and (x0, y0), as `tld4` does.
     pub into: Texel<'a>,
-}
-
-/// A test of the form `reference OP texel`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Comparison {
-    /// Never passes.
-    Never,
-    /// `<`
-    Less,
-    /// `==`
-    Equal,
-    /// `<=`
-    LessEqual,
-    /// `>`
-    Greater,
-    /// `!=`, which passes for NaN.
-    NotEqual,
-    /// `>=`
-    GreaterEqual,
-    /// Always passes.
-    Always,
 }
 
 /// Tests each texel's first channel against a depth, and filters the ones and zeros.

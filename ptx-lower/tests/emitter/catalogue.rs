@@ -267,17 +267,7 @@ pub fn variations() -> List {
         SamplerSource::None,
         at.assume_inside().offset([1, 2, 0]),
     ));
-    use Comparison::*;
-    for passes_if in [
-        Never,
-        Less,
-        Equal,
-        LessEqual,
-        Greater,
-        NotEqual,
-        GreaterEqual,
-        Always,
-    ] {
+    for passes_if in Comparison::ALL {
         let (sampler, reference) = (linear().into(), "%f2".into());
         list.push(
             DepthCompare {

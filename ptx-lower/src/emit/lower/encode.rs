@@ -10,8 +10,17 @@ use crate::emit::ptx::{Op, Relation, Value};
 
 /// The words that hold a colour. Past the texel's size their bits are unspecified.
 pub fn words(b: &mut Builder<'_>, format: &TexelFormat, colour: Quad) -> Quad {
-    let stored = format.unswizzle(b, colour);
-    let stored = format.map_srgb(b, stored, linear_to_srgb);
+    // Channels past the format's last are never stored, so the common orders need no work.
+    let is_in_order = |format: Format| {
+        !format.is_srgb()
+            && (0..format.channels() as u8)
+                .all(|channel| format.written_component(channel) == Some(channel.into()))
+    };
+    let needs_work = b.test(format.order, |format| !is_in_order(format));
+    let stored = b.change_if(needs_work, colour, |b| {
+        let stored = format.unswizzle(b, colour);
+        format.map_srgb(b, stored, linear_to_srgb)
+    });
     b.switch(format.channel_type, Format::channel_type, |b, format| {
         fields(b, format, stored)
     })

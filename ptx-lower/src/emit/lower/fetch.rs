@@ -99,5 +99,10 @@ fn lanes(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
         level,
     }));
     decode::match_half_nans(b, &view.format, into);
-    into
+    if level.is_none() {
+        return into;
+    }
+    // With a level, the hardware clamps to the edge instead.
+    let inside = view.contains(b, place);
+    into.map(|lane| b.select(inside, lane, ZERO))
 }

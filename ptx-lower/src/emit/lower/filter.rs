@@ -143,6 +143,19 @@ impl Reader<'_> {
             let offset = from_texels(b, (self.offset[axis] as f32).into(), axis);
             at[axis] = b.op2(Op::AddF, at[axis], offset);
         }
+        if view.has_layers() && normalized != TRUE {
+            // With both layers and levels, every object takes normalized coordinates.
+            let levels = view.record.field(b, RecordField::Levels);
+            let has_levels = b.compare(levels, Relation::Gt, 1);
+            at = b.change_if(has_levels, at, |b| {
+                let [x, y] = [0, 1].map(|axis| {
+                    let size = b.op1(Op::IntToFloat, level.size[axis]);
+                    let fraction = b.op2(Op::DivF, at[axis], size);
+                    b.select(normalized, at[axis], fraction)
+                });
+                [x, y, ZERO]
+            });
+        }
         let tex = |b: &mut Builder<'_>, at| {
             let (geometry, at) = view.coordinates(b, at, self.layer);
             let into = b.temps();

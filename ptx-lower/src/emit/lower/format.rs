@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ptx_defines::record::Allocation;
-use ptx_defines::{Component, Format, NumericClass};
+use ptx_defines::{ChannelType, Component, Format, NumericClass};
 
 use super::{Quad, Result};
 use crate::emit::builder::{Builder, Fact, ZERO};
@@ -30,9 +30,18 @@ impl Examples {
             cases.dedup_by_key(|&mut (number, _)| number);
             cases
         };
+        // Generic code tries the types in this order.
+        let mut types = by(|format| format.channel_type().value());
+        let common = [
+            ChannelType::UnormInt8,
+            ChannelType::Float,
+            ChannelType::HalfFloat,
+            ChannelType::UnormInt16,
+        ];
+        types.sort_by_key(|(_, format)| common.map(|common| common != format.channel_type()));
         Self {
             orders: by(|format| format.order().value()),
-            types: by(|format| format.channel_type().value()),
+            types,
         }
     }
 }
