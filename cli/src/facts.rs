@@ -99,7 +99,7 @@ impl Arguments {
             let (index, argument) = find(name)?;
             let usual = match argument.kind {
                 ArgumentKind::Image {
-                    kind: ImageKind::D2 | ImageKind::D1Buffer,
+                    kind: ImageKind::D2 | ImageKind::D2Depth | ImageKind::D1Buffer,
                     ..
                 }
                 | ArgumentKind::Untyped => Storage::Pitched,
