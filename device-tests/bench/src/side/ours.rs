@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use ptx_defines::{ImageKind, Storage};
-use ptx_runtime::{Arg, Buffer, Device, Image, ImageDesc, Kernel, Module, NdRange, Pitches};
+use ptx_runtime::{Arg, Buffer, Device, Image, ImageDesc, Kernel, Mode, Module, NdRange, Pitches};
 use ptx_sampler::Sampler;
 
 use super::{Inputs, Prepared, Side};
-use crate::call::{Argument, Call, Group, Picture};
+use crate::call::{Argument, Call, Group, Picture, Source};
 use crate::memo::Memo;
 use crate::programs::Programs;
 use crate::variant::Variant;
@@ -36,6 +36,7 @@ pub struct Ours<'a> {
     shared: &'a Shared,
     variant: Variant,
     outputs: Memo<Picture, Image>,
+    generic_modules: Memo<Source, Module>,
 }
 
 /// The runtime's name for a picture. With no `storage`, the runtime chooses.
@@ -64,30 +65,41 @@ impl<'a> Ours<'a> {
             shared,
             variant,
             outputs: Memo::default(),
+            generic_modules: Memo::default(),
         }
     }
 
-    /// Each call gets a module of its own. In a shared one, the runtime would see a kernel's
-    /// formats change from case to case, and stop specialising for them.
+    fn module(&self, source: &Source) -> Result<Arc<Module>> {
+        let make = || {
+            let program = self.shared.programs.get(source)?;
+            let rewriter = self
+                .variant
+                .rewriter()
+                .signatures(program.signatures.clone());
+            let ptx = program.ptx.as_str();
+            Ok(Module::with_mode(
+                &self.shared.device,
+                ptx,
+                rewriter,
+                self.variant.mode,
+            )?)
+        };
+        match self.variant.mode {
+            Mode::Generic => self.generic_modules.get(source.clone(), make),
+            // In a shared module, the runtime would see a kernel's arguments change from case
+            // to case, and stop specialising for them.
+            Mode::Specialised => make().map(Arc::new),
+        }
+    }
+
     pub fn bind(&self, call: &Call, inputs: &Inputs) -> Result<Bound> {
         let held = call
             .arguments
             .iter()
             .map(|argument| self.hold(argument, inputs))
             .collect::<Result<_>>()?;
-        let program = self.shared.programs.get(&call.source)?;
-        let rewriter = self
-            .variant
-            .rewriter()
-            .signatures(program.signatures.clone());
-        let module = Module::with_mode(
-            &self.shared.device,
-            program.ptx.as_str(),
-            rewriter,
-            self.variant.mode,
-        )?;
         let mut bound = Bound {
-            kernel: module.kernel(call.kernel)?,
+            kernel: self.module(&call.source)?.kernel(call.kernel)?,
             held,
             group_limit: 0,
         };
