@@ -6,9 +6,9 @@ use super::image::{Action, Coordinates, ImageCall, ImageQuery, Level};
 use super::layout::Role;
 use super::{Builtin, SyncCall};
 use crate::{
-    Channel, Code, Comparison, Coord, DepthCompare, Dimensions, EmitError, Emitter, Fence, Gather,
-    Given, Image, ImageProperty, Operand, Query, Read, Reg, SamplerSource, Texel, TexelType,
-    WorkItem, Write,
+    Code, Comparison, Coord, DepthCompare, Dimensions, EmitError, Emitter, Fence, Gather, Given,
+    Image, ImageProperty, Operand, Query, Read, Reg, SamplerSource, Texel, TexelType, WorkItem,
+    Write,
 };
 
 /// The operands of one call.
@@ -203,8 +203,6 @@ impl<'a> ImageOperands<'a> {
                 let at = self.coordinate(coordinates, level)?;
                 let into = self.call.texel_result(of);
                 if let Some(channel) = extras.gather {
-                    use Channel::{Alpha, Blue, Green, Red};
-                    let channel = [Red, Green, Blue, Alpha][usize::from(channel)];
                     emitter.lower(Gather {
                         image,
                         sampler,
@@ -270,23 +268,11 @@ impl<'a> ImageOperands<'a> {
     }
 
     fn test(&self) -> Result<Comparison, EmitError> {
-        use Comparison::*;
         let what = "comparison";
-        let index = constant(self.scalar(Role::Test), what)?;
-        let tests = [
-            Never,
-            Less,
-            Equal,
-            LessEqual,
-            Greater,
-            NotEqual,
-            GreaterEqual,
-            Always,
-        ];
-        let test = tests.get(index as usize).copied();
-        test.ok_or(EmitError::Undefined {
+        let number = constant(self.scalar(Role::Test), what)?;
+        Comparison::from_value(number).ok_or(EmitError::Undefined {
             what,
-            value: index.into(),
+            value: number.into(),
         })
     }
 

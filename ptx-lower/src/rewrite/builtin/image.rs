@@ -1,6 +1,6 @@
 //! The image built-ins, and which combinations of their options exist.
 
-use ptx_defines::{Access, ImageKind};
+use ptx_defines::{Access, Channel, ImageKind};
 
 use crate::TexelType;
 
@@ -59,8 +59,8 @@ pub(crate) enum Level {
 /// The options of a read that OpenCL C lacks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Extras {
-    /// Return this component (0 to 3) of the four texels that a linear filter would weigh.
-    pub gather: Option<u8>,
+    /// Return this channel of the four texels that a linear filter would weigh.
+    pub gather: Option<Channel>,
     /// Constant texel offsets are passed.
     pub offset: bool,
     /// A reference and a constant test are passed, and the share of texels that pass returned.
@@ -132,8 +132,9 @@ impl Extras {
 
     fn suit(self, kind: ImageKind, texel: TexelType, level: Level) -> bool {
         let planar = kind.dimensions() == 2;
-        let gathers =
-            |channel| planar && level == Level::None && (channel == 0 || !kind.is_depth());
+        let gathers = |channel| {
+            planar && level == Level::None && (channel == Channel::Red || !kind.is_depth())
+        };
         let compares = planar && texel == TexelType::F32 && self.gather.is_none();
         self.gather.is_none_or(gathers)
             && (compares || !self.compare)
@@ -142,8 +143,9 @@ impl Extras {
 
     fn combinations() -> impl Iterator<Item = Self> {
         let flags = [(false, false), (true, false), (false, true), (true, true)];
-        [None, Some(0), Some(1), Some(2), Some(3)]
+        [None]
             .into_iter()
+            .chain(Channel::ALL.map(Some))
             .flat_map(move |gather| {
                 flags.map(|(offset, compare)| Self {
                     gather,

@@ -59,8 +59,8 @@ fn image_name(call: ImageCall) -> String {
             extras,
         } => {
             let verb = match (extras.gather, coordinates) {
-                (Some(component), _) => {
-                    ["gather_r", "gather_g", "gather_b", "gather_a"][usize::from(component)]
+                (Some(channel), _) => {
+                    ["gather_r", "gather_g", "gather_b", "gather_a"][channel as usize]
                 }
                 (None, Coordinates::Float) => "sample",
                 (None, Coordinates::Int) if sampled => "fetch",
