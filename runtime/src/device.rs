@@ -6,14 +6,17 @@ use std::time::Duration;
 use cust::sys::{CUcontext, CUdevice_attribute, CUstream};
 
 use crate::driver::{self, Queue};
-use crate::{Event, Limits, Result};
+use crate::{Event, Jit, Limits, Result};
 
 /// A GPU and one in-order stream on it.
 ///
 /// Clones share the stream. Every call works from any thread, and leaves that thread's current
 /// CUDA context as it found it.
 #[derive(Clone, Debug)]
-pub struct Device(Arc<Inner>);
+pub struct Device {
+    inner: Arc<Inner>,
+    pub(crate) jit: Jit,
+}
 
 #[derive(Debug)]
 struct Inner {
@@ -47,7 +50,7 @@ impl Device {
 
     fn describe(queue: Queue) -> Result<Self> {
         use CUdevice_attribute::*;
-        Ok(Self(Arc::new(Inner {
+        let inner = Arc::new(Inner {
             name: queue.device_name()?,
             compute_capability: (
                 queue.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
@@ -55,21 +58,31 @@ impl Device {
             ),
             limits: Limits::query(&queue)?,
             queue: Arc::new(queue),
-        })))
+        });
+        Ok(Self {
+            inner,
+            jit: Jit::default(),
+        })
+    }
+
+    /// The same device and stream, whose new modules are compiled in this way.
+    #[must_use]
+    pub fn with_jit(self, jit: Jit) -> Self {
+        Self { jit, ..self }
     }
 
     pub(crate) fn queue(&self) -> &Arc<Queue> {
-        &self.0.queue
+        &self.inner.queue
     }
 
     /// The GPU's product name.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.inner.name
     }
 
     /// The major and minor compute capability.
     pub fn compute_capability(&self) -> (u32, u32) {
-        self.0.compute_capability
+        self.inner.compute_capability
     }
 
     /// The architecture to compile for, such as `sm_90`.
@@ -80,7 +93,7 @@ impl Device {
 
     /// The sizes that this GPU allows.
     pub fn limits(&self) -> &Limits {
-        &self.0.limits
+        &self.inner.limits
     }
 
     /// Any attribute that [`Limits`] does not hold.

@@ -42,7 +42,7 @@ pub use ptx_sampler::Sampler;
 
 pub use buffer::Buffer;
 pub use device::Device;
-pub use driver::Event;
+pub use driver::{Event, Jit};
 pub use error::{Error, Result};
 pub use image::{Image, ImageDesc, Pitches, Region};
 pub use kernel::{Arg, Kernel, Prepared, Scalar, Variant};

@@ -153,7 +153,7 @@ impl Code {
         let mut slot = self.program.lock().unwrap_or_else(PoisonError::into_inner);
         let program = match &mut *slot {
             Some(program) => program,
-            None => slot.insert(Program::load(device.queue(), &self.ptx)?),
+            None => slot.insert(Program::load(device.queue(), &self.ptx, device.jit)?),
         };
         Variant::new(program, info, self.ptx.clone(), self.report.clone())
     }

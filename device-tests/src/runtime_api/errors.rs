@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use libtest_mimic::Trial;
 use ptx_runtime::ErrorCode::{self, *};
 use ptx_runtime::{
-    Arg, Buffer, Device, Format, Image, ImageDesc, ImageKind, Mode, Module, NdRange, Pitches,
+    Arg, Buffer, Device, Format, Image, ImageDesc, ImageKind, Jit, Mode, Module, NdRange, Pitches,
     Region, Rewriter, Sampler, Storage,
 };
 
@@ -20,7 +20,10 @@ pub fn trials() -> Vec<Trial> {
         trial("runtime::error::buffers", buffers),
         trial("runtime::error::images_over_buffers", images_over_buffers),
         trial("runtime::error::out_of_memory", out_of_memory),
-        trial("runtime::error::modules", modules),
+        trial("runtime::error::modules", |device| {
+            modules(device)?;
+            modules(&device.clone().with_jit(Jit::Parallel))
+        }),
         clang_trial("runtime::error::arguments", arguments),
         clang_trial("runtime::error::ranges", ranges),
     ]

@@ -9,7 +9,7 @@ use cust::memory::{CopyDestination, DeviceBuffer};
 use cust::stream::{Stream, StreamFlags};
 use cust::sys;
 use libtest_mimic::Trial;
-use ptx_runtime::{Buffer, Device, Image, Mode};
+use ptx_runtime::{Buffer, Device, Image, Jit, Mode};
 
 use super::fixture::{MODES, clang_trial, filter, kernel, ramp, trial, words};
 
@@ -27,6 +27,9 @@ pub fn trials() -> Vec<Trial> {
             "runtime::sharing::threads_share_a_module",
             threads_share_a_module,
         ),
+        clang_trial("runtime::sharing::parallel_jit", |device| {
+            threads_share_a_module(&device.clone().with_jit(Jit::Parallel))
+        }),
         clang_trial("runtime::sharing::every_gpu", every_gpu),
     ]
 }

@@ -21,6 +21,7 @@ pub(crate) use array::Array;
 pub(crate) use copy::{DeviceBox, HostBox};
 pub use event::Event;
 pub(crate) use memory::Memory;
+pub use program::Jit;
 pub(crate) use program::{Function, Program};
 pub(crate) use queue::{Queue, device_count};
 pub(crate) use texture::{Object, Resource};

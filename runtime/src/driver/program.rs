@@ -16,6 +16,17 @@ const PARAM_END: usize = 0;
 const PARAM_BUFFER_POINTER: usize = 1;
 const PARAM_BUFFER_SIZE: usize = 2;
 
+/// How the driver compiles PTX; see [`Device::with_jit`](crate::Device::with_jit).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Jit {
+    /// Optimises across functions, but the driver compiles one module at a time in a process.
+    #[default]
+    WholeModule,
+    /// Goes through the driver's linker, which many threads can use at once. Calls that are not
+    /// inlined then follow the full calling convention, which costs registers.
+    Parallel,
+}
+
 #[derive(Debug)]
 pub(crate) struct Program {
     queue: Arc<Queue>,
@@ -23,7 +34,7 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(crate) fn load(queue: &Arc<Queue>, ptx: &str) -> Result<Arc<Self>> {
+    pub(crate) fn load(queue: &Arc<Queue>, ptx: &str, jit: Jit) -> Result<Arc<Self>> {
         let text = c_string(ptx.trim_start_matches('\u{feff}').trim_end_matches('\0'))?;
         let mut log = vec![0u8; LOG_BYTES];
         let mut options = [
@@ -34,18 +45,19 @@ impl Program {
             log.as_mut_ptr().cast(),
             ptr::without_provenance_mut(LOG_BYTES - 1),
         ];
-        // SAFETY: the text ends in NUL, and the log is as long as the option says.
+        // SAFETY: the text ends in NUL, and the log and the options outlive the linker.
         let loaded = queue.run(|_| unsafe {
-            output(|module| {
-                let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-                call!(cuModuleLoadDataEx(
-                    module,
-                    text.as_ptr().cast(),
-                    2,
-                    options,
-                    values
-                ))
-            })
+            let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+            if jit == Jit::WholeModule {
+                let text = text.as_ptr().cast();
+                return output(|module| {
+                    call!(cuModuleLoadDataEx(module, text, 2, options, values))
+                });
+            }
+            let linker = output(|linker| call!(cuLinkCreate_v2(2, options, values, linker)))?;
+            let module = link_and_load(linker, &text);
+            sys::cuLinkDestroy(linker);
+            module
         });
         let log = CStr::from_bytes_until_nul(&log)
             .unwrap_or_default()
@@ -103,6 +115,31 @@ impl Drop for Program {
         // SAFETY: every function holds its program, and the stream is idle.
         self.queue
             .release(|| unsafe { call!(cuModuleUnload(self.handle.0)) });
+    }
+}
+
+/// # Safety
+///
+/// `linker` must be a new linker of the current context.
+unsafe fn link_and_load(linker: sys::CUlinkState, ptx: &CStr) -> Result<sys::CUmodule> {
+    let kind = sys::CUjitInputType::CU_JIT_INPUT_PTX;
+    let (text, bytes) = (ptx.as_ptr().cast_mut().cast(), ptx.count_bytes() + 1);
+    let (name, none) = (c"lowered.ptx".as_ptr(), ptr::null_mut());
+    let mut size = 0;
+    // SAFETY: the driver only reads the text, and the binary lives as long as the linker.
+    unsafe {
+        call!(cuLinkAddData_v2(
+            linker,
+            kind,
+            text,
+            bytes,
+            name,
+            0,
+            none,
+            none.cast()
+        ))?;
+        let binary = output(|binary| call!(cuLinkComplete(linker, binary, &mut size)))?;
+        output(|module| call!(cuModuleLoadData(module, binary)))
     }
 }
 
