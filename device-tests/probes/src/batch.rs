@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fastrand::Rng;
 use ptx_defines::ImageKind;
 use ptx_image_model::cases::{self, Fill, Reach};
-use ptx_image_model::{Compare, Expected, Image, Lod, Precision, Read, Shape, Word, Write};
+use ptx_image_model::{Compare, Coord, Expected, Image, Lod, Precision, Read, Shape, Word, Write};
 use ptx_lower::{Comparison, ImageProperty};
 
 use crate::input::{Input, slot, widen_halves};
@@ -239,6 +239,23 @@ impl Batch {
             texel.is_none_or(|texel| written.insert(texel))
         });
         cases.sort_by_key(Case::probe_index);
+        Self { image, cases }
+    }
+
+    /// Reads every texel of a 2D image with the one probe `Probe::new(Verb::Fetch)`.
+    pub fn every_texel(image: Image) -> Self {
+        let Shape { kind, size, .. } = *image.shape();
+        let case = |index: u32| {
+            let at = [index % size[0], index / size[0], 0].map(|at| at as i32);
+            let read = Read::new(None, Coord::Int(at, 0));
+            Case {
+                probe: Probe::new(Verb::Fetch),
+                reach: Reach::Inside,
+                input: Input::of_read(kind, &read, false),
+                check: Check::Read(Box::new(read), image.read(&read)),
+            }
+        };
+        let cases = (0..size[0] * size[1]).map(case).collect();
         Self { image, cases }
     }
 

@@ -27,6 +27,12 @@ pub fn formats(kind: ImageKind) -> impl Iterator<Item = Format> {
     Format::all().filter(move |format| format.is_depth() || !kind.is_depth())
 }
 
+/// One format for each channel type, and one for sRGB.
+pub fn conversions() -> impl Iterator<Item = Format> {
+    let mut seen = std::collections::HashSet::new();
+    Format::all().filter(move |format| seen.insert((format.channel_type(), format.is_srgb())))
+}
+
 /// Every storage that images of `kind` can have.
 pub fn storages(kind: ImageKind) -> &'static [Storage] {
     match kind {

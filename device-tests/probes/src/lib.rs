@@ -14,6 +14,6 @@ mod probe;
 
 pub use agreement::Agreement;
 pub use batch::{Batch, Case, Fault};
-pub use catalogue::{formats, shape, storages, storages_of};
+pub use catalogue::{conversions, formats, shape, storages, storages_of};
 pub use input::{HALVES, INPUT_WORDS, Input, WORDS, slot};
 pub use probe::{Mip, OFFSET, Probe, Verb};

@@ -14,41 +14,56 @@ mod variant;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow};
-use libtest_mimic::{Failed, Trial};
+use libtest_mimic::Trial;
 use ptx_defines::{ChannelType, Format, ImageKind};
-use ptx_runtime::Device;
+use ptx_runtime::{Device, Jit};
 
 use report::Report;
 
 /// All trials share one device, so that they can share the generic kernels.
 pub(crate) fn device() -> Result<&'static Device> {
-    static DEVICE: LazyLock<ptx_runtime::Result<Device>> = LazyLock::new(|| Device::new(0));
+    static DEVICE: LazyLock<ptx_runtime::Result<Device>> =
+        LazyLock::new(|| Ok(Device::new(0)?.with_jit(Jit::Parallel)));
     DEVICE.as_ref().map_err(|error| anyhow!("{error}"))
 }
 
-fn check(kind: ImageKind, formats: &[Format]) -> Result<(), Failed> {
-    let mut report = Report::default();
-    for &format in formats {
-        if let Err(error) = run::format(kind, format, &mut report).context(format) {
-            report.add_error(&error);
+type Run = fn(ImageKind, Format, &mut Report) -> Result<()>;
+
+fn trial(name: &str, run: Run, kind: ImageKind, formats: Vec<Format>) -> Trial {
+    Trial::test(format!("matrix::{name}"), move || {
+        let mut report = Report::default();
+        for format in formats {
+            if let Err(error) = run(kind, format, &mut report).context(format) {
+                report.add_error(&error);
+            }
         }
-    }
-    report.into_result()
+        report.into_result()
+    })
 }
 
 pub fn trials() -> Vec<Trial> {
-    let trial = |kind: ImageKind, channel_type: ChannelType| {
-        let formats: Vec<_> = ptx_image_probes::formats(kind)
-            .filter(|format| format.channel_type() == channel_type)
-            .collect();
-        let type_name = channel_type.name().to_lowercase();
-        let name = format!("matrix::{}::{type_name}", plain_names::kind(kind));
-        (!formats.is_empty()).then(|| Trial::test(name, move || check(kind, &formats)))
-    };
-    let pairs = ChannelType::ALL
-        .into_iter()
-        .flat_map(|ty| ImageKind::ALL.map(|kind| (kind, ty)));
-    pairs
-        .filter_map(|(kind, channel_type)| trial(kind, channel_type))
-        .collect()
+    let mut trials = Vec::new();
+    // Neighbouring trials run at once, and with different kinds they wait for no shared kernel.
+    for channel_type in ChannelType::ALL {
+        for kind in ImageKind::ALL {
+            let mut formats: Vec<_> = ptx_image_probes::formats(kind).collect();
+            formats.retain(|format| format.channel_type() == channel_type);
+            let name = format!(
+                "{}::{}",
+                plain_names::kind(kind),
+                channel_type.name().to_lowercase()
+            );
+            if !formats.is_empty() {
+                trials.push(trial(&name, run::every_probe, kind, formats));
+            }
+        }
+    }
+    let conversions = ptx_image_probes::conversions().collect();
+    trials.push(trial(
+        "every_code",
+        run::every_code,
+        ImageKind::D2,
+        conversions,
+    ));
+    trials
 }

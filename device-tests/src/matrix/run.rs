@@ -4,6 +4,7 @@
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use ptx_defines::{Format, ImageKind, Storage};
+use ptx_image_model::cases;
 use ptx_image_probes::{Agreement, Batch, Case, Fault, INPUT_WORDS, Probe, Verb};
 use ptx_runtime::{Arg, Buffer, Kernel, NdRange};
 
@@ -124,7 +125,32 @@ impl Bench {
     }
 }
 
-pub fn format(kind: ImageKind, format: Format, report: &mut Report) -> Result<()> {
+fn batch(batch: &Batch, programs: &[Program], report: &mut Report) -> Result<()> {
+    ensure!(
+        batch.cases.iter().any(Case::is_defined),
+        "the model would accept any result"
+    );
+    let (shape, mut agreement) = (batch.image.shape(), batch.agreement());
+    for storage in ptx_image_probes::storages_of(shape) {
+        let bench = Bench::new(batch, storage).with_context(|| format!("{shape:?}"))?;
+        for program in programs
+            .iter()
+            .filter(|program| program.variant.storage == storage)
+        {
+            let context = || format!("{} on {:?}", program.variant, shape.size);
+            for fault in bench
+                .run(batch, program, &mut agreement)
+                .with_context(context)?
+            {
+                report.add(shape, program.variant, fault);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Runs every probe, on images of each size.
+pub fn every_probe(kind: ImageKind, format: Format, report: &mut Report) -> Result<()> {
     let probes = Probe::all(kind, format);
     let programs = programs(kind, format, &probes)?;
     let seed = [
@@ -136,26 +162,19 @@ pub fn format(kind: ImageKind, format: Format, report: &mut Report) -> Result<()
         seed.into_iter()
             .fold(0, |all, part| all << 16 | u64::from(part)),
     );
-    for (shape, fill) in images::shapes(kind, format) {
-        let batch = Batch::draw(&mut rng, shape, fill, &probes, CASES_PER_REACH);
-        let defined = batch.cases.iter().filter(|case| case.is_defined()).count();
-        ensure!(defined > 0, "the model would accept any result");
-        let mut agreement = batch.agreement();
-        for storage in ptx_image_probes::storages_of(&shape) {
-            let bench = Bench::new(&batch, storage).with_context(|| format!("{shape:?}"))?;
-            for program in programs
-                .iter()
-                .filter(|program| program.variant.storage == storage)
-            {
-                let context = || format!("{} on {:?}", program.variant, shape.size);
-                for fault in bench
-                    .run(&batch, program, &mut agreement)
-                    .with_context(context)?
-                {
-                    report.add(&shape, program.variant, fault);
-                }
-            }
-        }
-    }
-    Ok(())
+    images::shapes(kind, format).try_for_each(|(shape, fill)| {
+        batch(
+            &Batch::draw(&mut rng, shape, fill, &probes, CASES_PER_REACH),
+            &programs,
+            report,
+        )
+    })
+}
+
+/// Reads every code that a channel of `format` can hold.
+pub fn every_code(kind: ImageKind, format: Format, report: &mut Report) -> Result<()> {
+    let programs = programs(kind, format, &[Probe::new(Verb::Fetch)])?;
+    cases::every_code(format).map_or(Ok(()), |image| {
+        batch(&Batch::every_texel(image), &programs, report)
+    })
 }

@@ -4,6 +4,7 @@ use std::array;
 
 use fastrand::Rng;
 use half::f16;
+use ptx_defines::{Format, ImageKind};
 
 use super::pick;
 use crate::channel::Encoding;
@@ -130,4 +131,38 @@ pub fn reference(rng: &mut Rng, image: &Image) -> f32 {
     let depth = f32::from_bits(field.encoding.decode(code, field.bits));
     let near = pick(rng, &[depth, depth, depth.next_up(), depth.next_down()]);
     if rng.u8(..16) == 0 { f32::NAN } else { near }
+}
+
+/// A 2D image in which each channel has every code, or `None` if the channels have 32 bits.
+pub fn every_code(format: Format) -> Option<Image> {
+    let layout = Layout::of(format);
+    let bits = layout
+        .fields
+        .iter()
+        .map(|field| field.bits)
+        .max()
+        .filter(|&bits| bits < 32)?;
+    let size = [32, 1 << (bits - 5), 1];
+    let shape = Shape {
+        kind: ImageKind::D2,
+        format,
+        size,
+        layers: 1,
+        levels: 1,
+    };
+    let texel = |code: u128| {
+        let place = |field: &Field| (code % (1 << field.bits)) << field.shift;
+        layout
+            .fields
+            .iter()
+            .map(place)
+            .sum::<u128>()
+            .to_le_bytes()
+            .into_iter()
+            .take(layout.bytes)
+    };
+    Some(Image::new(
+        shape,
+        vec![(0..1 << bits).flat_map(texel).collect()],
+    ))
 }

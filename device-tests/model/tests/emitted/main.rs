@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use ptx_defines::{Format, ImageKind};
-use ptx_image_model::cases::Fill;
-use ptx_image_probes::{Batch, Mip, Probe, Verb, formats, shape};
+use ptx_image_model::cases::{Fill, every_code};
+use ptx_image_probes::{Batch, Mip, Probe, Verb, conversions, formats, shape};
 
 /// Each format gets the same plain reads and writes, so none depends on chance.
 fn every_format(verb: Verb) {
@@ -36,6 +36,15 @@ fn every_format_decodes() {
 #[test]
 fn every_format_encodes() {
     every_format(Verb::Write);
+}
+
+/// The 16-bit channels take too long here, and are left to the GPU tests.
+#[test]
+fn every_code_of_up_to_ten_bits_decodes() {
+    let images = conversions().filter_map(every_code);
+    for image in images.filter(|image| image.shape().texels(0) <= 1 << 10) {
+        harness::check(&Batch::every_texel(image));
+    }
 }
 
 /// A few of the probes that `wanted` accepts, on an image of any kind, format and size.

@@ -211,7 +211,7 @@ impl Thread<'_, '_> {
             }
             Instruction::Tex(tex) => {
                 let (handle, at) = (self.get(tex.handle), self.words(&tex.at));
-                let level = tex.level.map_or(0, |level| self.get(level) as u32);
+                let level = tex.level.map(|level| self.get(level) as u32);
                 let results = self
                     .memory
                     .tex(handle, tex.geometry, &at, tex.at_floats, level);

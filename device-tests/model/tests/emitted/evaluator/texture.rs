@@ -88,7 +88,7 @@ impl Memory {
         geometry: Geometry,
         at: &[u32],
         floats: bool,
-        level: u32,
+        level: Option<u32>,
     ) -> [u32; 4] {
         let RecordField::Texture(slot) = self.object(handle) else {
             panic!("tex of a surface");
@@ -96,12 +96,26 @@ impl Memory {
         let texture = self.record.texture(slot).expect("it has a handle");
         let (slice, at) = self.split(geometry, at);
         let slice = slice.min(i64::from(self.shape.slices()) - 1);
+        // An object over one level of a layered mip chain has the wrong distance between layers.
+        assert!(
+            slice == 0 || texture.max_level == self.shape.levels - 1,
+            "this layer is garbage"
+        );
+        let (has_level, level) = (level.is_some(), level.unwrap_or(0));
         if !floats {
             assert!(
                 level <= texture.max_level,
                 "tex of the missing level {level}"
             );
-            let at = at.map(|index| (index as i32).into());
+            // `tex.level` clamps integer coordinates, where plain `tex` gives zeros.
+            let at = array::from_fn(|axis| {
+                let (index, size) = (i64::from(at[axis] as i32), self.shape.extent(level)[axis]);
+                if has_level {
+                    index.clamp(0, i64::from(size) - 1)
+                } else {
+                    index
+                }
+            });
             return self.channels(Place { level, slice, at }, texture);
         }
         assert_eq!(
