@@ -60,26 +60,52 @@ fn hold_one_kernel(device: &Device) -> Result<()> {
 }
 
 fn of_a_changing_scalar(device: &Device) -> Result<()> {
-    const WIDTH: u32 = 64;
+    // On a smaller range the pass would have no use for the radius.
+    const SIDE: u32 = 512;
     let sum_row = kernel(device, "sum_row", Mode::Specialised)?;
-    let input = Image::with_data(device, words(WIDTH, 1), &ramp(0, WIDTH))?;
-    let output = Image::new(device, words(WIDTH, 1))?;
-    for radius in (0..50).chain(0..5) {
-        filter(&sum_row, &input, &output, radius)?;
-        let window = |x: u32| (x.saturating_sub(radius)..WIDTH.min(x + radius + 1)).sum::<u32>();
-        ensure!(
-            output
-                .download::<u32>()?
-                .into_iter()
-                .eq((0..WIDTH).map(window)),
-            "radius {radius}"
-        );
+    let input = Image::with_data(
+        device,
+        words(SIDE, SIDE),
+        &ramp(0, SIDE).repeat(SIDE as usize),
+    )?;
+    let output = Image::new(device, words(SIDE, SIDE))?;
+    let is_assumed = |radius: u32| -> Result<bool> {
+        let arguments = [(&input).into(), (&output).into(), radius.into()];
+        let assumptions = &sum_row
+            .variant(range_of(&output), &arguments)?
+            .info()
+            .assumptions;
+        Ok(assumptions.iter().any(|that| that.argument() == Some(2)))
+    };
+
+    for radius in (1..50).cycle().take(150) {
+        ensure!(is_assumed(radius)? == (radius <= 8), "radius {radius}");
     }
     ensure!(
-        sum_row.variant_count() <= 5,
+        sum_row.variant_count() == 9,
         "{} variants",
         sum_row.variant_count()
     );
+    let dwelling = [9; 6]
+        .map(is_assumed)
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
+    ensure!(
+        dwelling == [false, false, false, true, true, true],
+        "{dwelling:?}"
+    );
+
+    // An early variant, the one that assumes no radius, and the one that was earned.
+    for radius in [2, 0, 9] {
+        filter(&sum_row, &input, &output, radius)?;
+        let window = |x: u32| (x.saturating_sub(radius)..SIDE.min(x + radius + 1)).sum::<u32>();
+        let row: Vec<_> = (0..SIDE).map(window).collect();
+        ensure!(
+            output.download::<u32>()? == row.repeat(SIDE as usize),
+            "radius {radius}"
+        );
+    }
+    ensure!(sum_row.variant_count() == 10);
     Ok(())
 }
 

@@ -1,19 +1,17 @@
-//! A kernel's variants, and the policy that bounds their number.
+//! A kernel's variants: finding the best one for a launch, and adding to them up to a limit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use ptx_lower::{Assumption, Facts, Launch, LaunchError, Value};
+use ptx_lower::{Assumption, Facts, Launch, LaunchError};
 
 use super::Variant;
+use super::history::History;
 use crate::Result;
 
-/// The last of them assumes nothing, and so takes every later launch.
+/// The last of them assumes nothing, and so takes every launch that fits no other.
 const MAX_VARIANTS: usize = 64;
-/// A value that has needed this many variants is no longer assumed.
-const VARIANTS_PER_VALUE: u32 = 4;
-/// Formats and samplers come from a short list and gain more when known, so they get longer.
-const VARIANTS_PER_FORMAT: u32 = 12;
 
 #[derive(Debug)]
 pub(crate) struct Cache {
@@ -21,8 +19,10 @@ pub(crate) struct Cache {
     variants: [OnceLock<Box<Variant>>; MAX_VARIANTS],
     /// Kept apart, or it would take the launches that deserve better.
     pub(super) generic: OnceLock<Box<Variant>>,
-    /// How often each argument has changed. Its lock also makes threads compile a variant once.
-    changes: Mutex<BTreeMap<usize, u32>>,
+    /// Its lock is held while compiling, so that threads compile a variant once.
+    history: Mutex<History>,
+    /// Whether the history needs to see launches that do find a variant.
+    watching: AtomicBool,
 }
 
 impl Cache {
@@ -30,7 +30,8 @@ impl Cache {
         Self {
             variants: [const { OnceLock::new() }; MAX_VARIANTS],
             generic: OnceLock::new(),
-            changes: Mutex::default(),
+            history: Mutex::default(),
+            watching: AtomicBool::new(false),
         }
     }
 
@@ -40,36 +41,80 @@ impl Cache {
             .map_while(|slot| slot.get().map(Box::as_ref))
     }
 
-    /// The oldest variant that fits, which is the one that assumes most.
+    /// The variant to run. `load` makes a new one, if there is none or a better one is due.
     #[inline]
-    pub(super) fn find(&self, launch: &Launch<'_>) -> Option<&Variant> {
-        self.variants()
-            .find(|variant| variant.info().accepts(launch))
-    }
-
-    /// Adds the variant that `load` makes from what is still assumed of `launch`.
-    #[cold]
-    pub(super) fn add(
+    pub(super) fn select(
         &self,
         launch: &Launch<'_>,
         load: impl FnOnce(&Facts) -> Result<Variant>,
     ) -> Result<&Variant> {
-        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(found) = self.find(launch) else {
+            return self.add(launch, load);
+        };
+        // A launch that can run does not wait for another thread's compiling.
+        if self.watching.load(Ordering::Relaxed)
+            && let Ok(mut history) = self.history.try_lock()
+            && history.observe(launch, assumptions(found))
+            && self.has_room()
+        {
+            let better = load(&history.facts(launch))?;
+            // The pass may have had no use for the value.
+            if assumptions(&better) != assumptions(found) {
+                return self.push(launch, better);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Of the variants that fit, the one that assumes most, and of those the newest.
+    #[inline]
+    fn find(&self, launch: &Launch<'_>) -> Option<&Variant> {
+        self.variants().fold(None, |best, next| {
+            let rivals = best.is_none_or(|best| assumptions(next).len() >= assumptions(best).len());
+            if rivals && next.info().accepts(launch) {
+                Some(next)
+            } else {
+                best
+            }
+        })
+    }
+
+    #[cold]
+    fn add(
+        &self,
+        launch: &Launch<'_>,
+        load: impl FnOnce(&Facts) -> Result<Variant>,
+    ) -> Result<&Variant> {
+        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(variant) = self.find(launch) {
             return Ok(variant);
         }
         for argument in self.changed_arguments(launch) {
-            *changes.entry(argument).or_default() += 1;
+            history.blame(argument);
         }
-        let count = self.variants().count();
-        let facts = if count + 1 < MAX_VARIANTS {
-            steady_facts(launch, &changes)
+        history.observe(launch, &[]);
+        self.watching
+            .store(history.any_varying(), Ordering::Relaxed);
+        let facts = if self.has_room() {
+            history.facts(launch)
         } else {
             Facts::new()
         };
-        let variant = load(&facts)?;
-        check_assumptions(variant.info(), launch)?;
-        Ok(self.variants[count].get_or_init(|| Box::new(variant)))
+        self.push(launch, load(&facts)?)
+    }
+
+    /// Whether there is a slot before the last.
+    fn has_room(&self) -> bool {
+        self.variants[MAX_VARIANTS - 2].get().is_none()
+    }
+
+    /// The caller holds the history's lock.
+    fn push(&self, launch: &Launch<'_>, variant: Variant) -> Result<&Variant> {
+        // Stored code may have been specialised for some other launch.
+        if let Some(broken) = variant.info().violated(launch).next() {
+            return Err(LaunchError::Assumption(broken.clone()).into());
+        }
+        Ok(self.variants[self.variants().count()].get_or_init(|| Box::new(variant)))
     }
 
     /// The arguments that keep the closest variant from fitting.
@@ -88,26 +133,6 @@ impl Cache {
     }
 }
 
-fn steady_facts(launch: &Launch<'_>, changes: &BTreeMap<usize, u32>) -> Facts {
-    let mut facts = Facts::of(launch);
-    for (&argument, &count) in changes {
-        let is_value = matches!(launch.arguments.get(argument), Some(Value::Bytes(_)));
-        if count
-            >= if is_value {
-                VARIANTS_PER_VALUE
-            } else {
-                VARIANTS_PER_FORMAT
-            }
-        {
-            facts.forget(argument);
-        }
-    }
-    facts
-}
-
-pub(super) fn check_assumptions(kernel: &ptx_lower::Kernel, launch: &Launch<'_>) -> Result<()> {
-    match kernel.violated(launch).next() {
-        Some(broken) => Err(LaunchError::Assumption(broken.clone()).into()),
-        None => Ok(()),
-    }
+fn assumptions(variant: &Variant) -> &[Assumption] {
+    &variant.info().assumptions
 }

@@ -2,6 +2,7 @@
 
 mod argument;
 mod cache;
+mod history;
 mod variant;
 
 use std::cell::Cell;
@@ -138,13 +139,8 @@ impl Kernel {
 
     fn select(&self, launch: &Launch<'_>) -> Result<&Variant> {
         self.info().check(launch)?;
-        let cache = self.module.cache(self.index);
-        if let Some(variant) = cache.find(launch) {
-            return Ok(variant);
-        }
-        // Stored code may itself be specialised, and then there is nothing else to load.
-        cache::check_assumptions(self.info(), launch)?;
-        cache.add(launch, |facts| self.module.load(self.index, facts))
+        let load = |facts: &Facts| self.module.load(self.index, facts);
+        self.module.cache(self.index).select(launch, load)
     }
 }
 
