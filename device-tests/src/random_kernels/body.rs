@@ -4,6 +4,7 @@
 //! reads reach the output.
 
 use super::access::Access;
+use super::arithmetic::{comparison, float, integer};
 use super::dice::Dice;
 use super::scene::{Scene, TABLE_LENGTH};
 
@@ -27,7 +28,7 @@ impl Body<'_> {
     fn statement(&self, depth: u32) -> String {
         let dice = self.dice;
         let access = &dice.pick(&self.accesses);
-        match dice.count(0..=if depth > 0 { 23 } else { 19 }) {
+        match dice.count(0..=if depth > 0 { 28 } else { 24 }) {
             0..=4 => (0..dice.count(1..=6))
                 .map(|_| self.gather(access, &self.offset(), &self.offset(), "1"))
                 .collect(),
@@ -43,7 +44,11 @@ impl Body<'_> {
                 self.rare_condition(),
                 dice.pick(&["", &self.last_words])
             ),
-            20 | 21 => format!(
+            20..=23 => (0..3)
+                .map(|_| format!("hash = stir(hash, {});\n", integer(dice, dice.count(1..=3))))
+                .collect(),
+            24 => format!("hash = stir(hash, as_uint({}));\n", float(dice, 2)),
+            25 | 26 => format!(
                 "if ({}) {{\n{}}}\n",
                 self.condition(),
                 self.block(depth - 1)
@@ -64,6 +69,7 @@ impl Body<'_> {
                 .pick(&["radius", "-stride", "shift", "x & 1", "y % 3"])
                 .to_owned(),
             1 => self.dice.int(-40..=40).to_string(),
+            2 => format!("(short){}", integer(self.dice, 2)),
             _ => self.dice.int(-2..=2).to_string(),
         }
     }
@@ -209,8 +215,11 @@ impl Body<'_> {
         self.dice.pick(&queries)
     }
 
-    fn condition(&self) -> &'static str {
-        self.dice.pick(&[
+    fn condition(&self) -> String {
+        if self.dice.chance(30) {
+            return comparison(self.dice, 1);
+        }
+        let usual = self.dice.pick(&[
             "x & 1",
             "y % 2 == 0",
             "((x ^ y) & 2) == 0",
@@ -222,7 +231,8 @@ impl Body<'_> {
             "hash.x & 16",
             "radius > 1",
             "gain != 0",
-        ])
+        ]);
+        usual.to_owned()
     }
 
     fn rare_condition(&self) -> &'static str {

@@ -4,6 +4,7 @@
 //! of each kind than usual.
 
 mod access;
+mod arithmetic;
 mod body;
 mod dice;
 mod run;
@@ -39,7 +40,7 @@ struct Sample {
     seed: u64,
     name: String,
     text: String,
-    scene: Scene,
+    scenes: Vec<Scene>,
     tile: Option<Tile>,
 }
 
@@ -60,27 +61,34 @@ impl Sample {
                 ]);
                 (dice.pick(&[20, 60, 150]), Some(Tile { width, height }))
             }
-            Kind::LargeLaunches => (1400, None),
+            Kind::LargeLaunches => (dice.pick(&[700, 1400, 1400, 2400]), None),
         };
         let (name, scene) = (format!("kernel{seed}"), Scene::random(&dice, side));
+        let text = source::kernel(&dice, &name, &scene);
+        let resized = dice.chance(50).then(|| scene.resized(&dice));
         Self {
             seed,
-            text: source::kernel(&dice, &name, &scene),
             name,
-            scene,
+            text,
+            scenes: [scene].into_iter().chain(resized).collect(),
             tile,
         }
     }
 
     /// Returns whether the optimiser tiled the kernel.
     fn check(&self, device: &Device, [plain, optimised]: [&Module; 2]) -> Result<bool> {
-        let contents = Contents::random(self.seed, &self.scene);
-        let run =
-            |module: &Module| run(device, &module.kernel(&self.name)?, &self.scene, &contents);
-        let expected = run(plain).context("with the optimiser off")?;
-        let actual = run(optimised).context("with the optimiser on")?;
-        actual.must_equal(&expected)?;
-        Ok(actual.tiled)
+        let mut tiled = false;
+        for (number, scene) in self.scenes.iter().enumerate() {
+            let contents = Contents::random(self.seed, scene);
+            let run = |module: &Module| run(device, &module.kernel(&self.name)?, scene, &contents);
+            let expected = run(plain).context("with the optimiser off")?;
+            let actual = run(optimised).context("with the optimiser on")?;
+            actual
+                .must_equal(&expected)
+                .with_context(|| format!("scene {number}"))?;
+            tiled |= actual.tiled;
+        }
+        Ok(tiled)
     }
 }
 
@@ -120,12 +128,12 @@ fn check_program(compiler: &Compiler, kind: Kind, program: u64) -> Result<()> {
         let Sample {
             name,
             tile,
-            scene,
+            scenes,
             text,
             ..
         } = sample;
         Some(format!(
-            "{name}: {:#}\n{tile:?}\n{scene:?}\n{text}",
+            "{name}: {:#}\n{tile:?}\n{scenes:?}\n{text}",
             result.as_ref().err()?
         ))
     });

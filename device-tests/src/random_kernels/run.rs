@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use half::f16;
 use ptx_defines::ChannelType;
-use ptx_lower::Shape;
+use ptx_lower::{Geometry, Shape};
 use ptx_runtime::{Arg, Buffer, Device, Image, Kernel, NdRange};
 
 use super::scene::{Picture, Scene, Sharing, TABLE_LENGTH};
@@ -58,8 +58,8 @@ impl Contents {
         Self {
             inputs: scene.inputs.map(|picture| texels(random, picture)),
             outputs: scene.outputs.map(|picture| texels(random, picture)),
-            table: (0..TABLE_LENGTH).map(|_| random.f32()).collect(),
-            cells: (0..scene.size[0] * scene.size[1])
+            table: (0..=TABLE_LENGTH).map(|_| random.f32()).collect(),
+            cells: (0..scene.size[0] * scene.size[1] * scene.planes)
                 .map(|_| random.u32(..))
                 .collect(),
         }
@@ -137,7 +137,8 @@ pub fn run(
     } else {
         output(1)?
     };
-    let table = Buffer::from_slice(device, &contents.table)?;
+    // The table starts one float into its allocation, so that no wide load of it is aligned.
+    let table = Buffer::from_slice(device, &contents.table)?.slice(4, 4 * TABLE_LENGTH)?;
     let old_cells = if scene.sharing == Sharing::Buffers {
         &cells
     } else {
@@ -145,8 +146,12 @@ pub fn run(
     };
     let counters = Buffer::new(device, COUNTERS * size_of::<u32>())?;
 
-    let mut range =
-        NdRange::new(scene.size.map(u64::from)).with_offset(scene.offset.map(u64::from));
+    let ([width, height], planes) = (scene.size.map(u64::from), u64::from(scene.planes));
+    let range = match planes {
+        1 => NdRange::new([width, height]),
+        _ => NdRange::new([width, height, planes]),
+    };
+    let mut range = range.with_offset(scene.offset.map(u64::from));
     if let Some(group) = scene.group {
         range = range.with_group(group);
     }
@@ -170,7 +175,11 @@ pub fn run(
         );
         arguments.push(scalars.gain.into());
         let prepared = kernel.prepare(range, &arguments)?;
-        outcome.tiled |= matches!(prepared.variant().info().shape, Shape::Tiles(_));
+        // A tiled kernel whose interior is empty has a thread for every work-item.
+        let Geometry { grid, block, .. } = prepared.geometry();
+        let threads: u64 = grid.into_iter().chain(block).map(u64::from).product();
+        outcome.tiled |= matches!(prepared.variant().info().shape, Shape::Tiles(_))
+            && threads < width * height * planes;
         // SAFETY: the kernels index the tables within their length, and `cells` by work-item.
         unsafe { prepared.launch() }?;
 

@@ -63,6 +63,8 @@ pub struct Scalars {
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub size: [u32; 2],
+    /// With more than one, the range has three dimensions, and the planes interleave as rows.
+    pub planes: u32,
     pub offset: [u32; 2],
     pub group: Option<[u32; 2]>,
     pub inputs: [Picture; 3],
@@ -91,7 +93,11 @@ impl Scene {
         } else {
             [0, 0]
         };
-        let end = [0, 1].map(|axis| size[axis] + offset[axis]);
+        let planes = if dice.chance(8) { dice.count(2..=3) } else { 1 };
+        size[1] = (size[1] / planes)
+            .max(1)
+            .next_multiple_of(group.map_or(1, |group| group[1]));
+        let end = [size[0] + offset[0], (size[1] + offset[1]) * planes];
         let near_end = || end.map(|side| side.saturating_add_signed(dice.int(-7..=7)).max(1));
         let some_size = || match dice.count(0..=9) {
             0..=5 => end,
@@ -142,6 +148,7 @@ impl Scene {
             Sampler::new().with_address(dice.pick(&[AddressMode::ClampToEdge, AddressMode::Clamp]));
         Self {
             size,
+            planes,
             offset,
             group,
             inputs,
@@ -150,6 +157,30 @@ impl Scene {
             sampler,
             launches,
         }
+    }
+
+    /// The same formats and scalars at other sizes, which code specialised for `self` must serve.
+    pub fn resized(&self, dice: &Dice) -> Self {
+        let mut scene = self.clone();
+        let step = self.group.unwrap_or([1, 1]);
+        scene.size = [0, 1].map(|axis| {
+            (self.size[axis] * dice.count(70..=100) / 100)
+                .max(1)
+                .next_multiple_of(step[axis])
+        });
+        scene.offset = self.offset.map(|offset| dice.count(0..=offset));
+        // The images that may be bound in place keep their size, which still covers the range.
+        let [first, second, _] = &mut scene.inputs;
+        for picture in [first, second, &mut scene.outputs[1]] {
+            for side in [&mut picture.desc.width, &mut picture.desc.height] {
+                *side = (*side * dice.count(40..=130) / 100).max(1);
+            }
+        }
+        scene.launches.truncate(1);
+        scene.launches[0].limit = self.launches[0]
+            .limit
+            .map(|limit| limit * dice.int(60..=110) / 100);
+        scene
     }
 }
 

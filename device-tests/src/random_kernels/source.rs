@@ -55,10 +55,10 @@ pub fn kernel(dice: &Dice, name: &str, scene: &Scene) -> String {
     };
     format!(
         "kernel void {name}({}) {{\n{}\n\
-         size_t cell = (y - get_global_offset(1)) * get_global_size(0) + (x - get_global_offset(0));\n\
+         size_t cell = get_global_linear_id();\n\
          float4 sum = 0;\nuint4 hash = {};\n{start}{exchange}{work}}}\n",
         parameters(scene),
-        ids(dice),
+        ids(dice, scene.planes),
         dice.pick(&["1", "x * 7 + y * 131"]),
     )
 }
@@ -83,12 +83,18 @@ fn parameters(scene: &Scene) -> String {
     )
 }
 
-fn ids(dice: &Dice) -> &'static str {
-    dice.weighted(&[
+fn ids(dice: &Dice, planes: u32) -> String {
+    if planes > 1 {
+        return format!(
+            "int x = get_global_id(0), y = get_global_id(1) * {planes} + get_global_id(2);"
+        );
+    }
+    let ids = dice.weighted(&[
         (10, "int x = get_global_id(0), y = get_global_id(1);"),
         (2, "int2 place = (int2)(get_global_id(0), get_global_id(1));\nint x = place.x, y = place.y;"),
         (1, "int x = ID_FROM_GROUP(0), y = ID_FROM_GROUP(1);"),
-    ])
+]);
+    ids.to_owned()
 }
 
 /// Passes texels between the work-items of a group, before any of them has returned.
