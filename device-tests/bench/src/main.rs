@@ -14,6 +14,7 @@ mod programs;
 mod side;
 mod table;
 mod variant;
+mod warm;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ use side::ours::{Ours, Shared};
 use side::peer::Peer;
 use table::Table;
 use variant::Variant;
+use warm::Warmers;
 
 /// Times the same OpenCL C through ptx-lower and NVIDIA's OpenCL driver, compares the pixels,
 /// and prints a Markdown table.
@@ -57,6 +59,10 @@ struct Options {
     /// Divide the sides of every image by this
     #[arg(long, global = true, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     shrink: u32,
+
+    /// Only load this share of the modules, for the process that started this one
+    #[arg(long, hide = true)]
+    warm: Option<usize>,
 }
 
 #[derive(Subcommand)]
@@ -126,10 +132,13 @@ fn compare(
     timed: bool,
 ) -> Result<Vec<String>> {
     let cases = options.cases()?;
-    let shared = Shared::new()?;
+    let variants = options.variants(variants);
+    if let Some(share) = options.warm {
+        return warm::load_share(share, &cases, &variants).map(|()| Vec::new());
+    }
+    let shared = Shared::new(Warmers::start(&cases, &variants)?)?;
     let peer = peer.map(Peer::open).transpose()?;
-    let ours: Vec<Ours> = options
-        .variants(variants)
+    let ours: Vec<Ours> = variants
         .into_iter()
         .map(|variant| Ours::new(&shared, variant))
         .collect();

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 use ptx_clang::{Compiler, Options, Source};
 use ptx_lower::{Rewriter, Tile};
-use ptx_runtime::{Device, Module};
+use ptx_runtime::{Device, Jit, Module};
 use rayon::prelude::*;
 
 use dice::Dice;
@@ -101,7 +101,7 @@ fn check_program(compiler: &Compiler, kind: Kind, program: u64) -> Result<()> {
         .iter()
         .fold(source::prelude(), |text, sample| text + &sample.text);
 
-    let device = Device::new(0)?;
+    let device = Device::new(0)?.with_jit(Jit::Parallel);
     let options = Options {
         arch: device.arch(),
         flags: vec!["-cl-std=CL3.0".into(), "-w".into()],

@@ -12,20 +12,23 @@ use crate::call::{Argument, Call, Group, Picture, Source};
 use crate::memo::Memo;
 use crate::programs::Programs;
 use crate::variant::Variant;
+use crate::warm::Warmers;
 
 /// What all variants have in common.
 pub struct Shared {
     pub device: Device,
-    programs: Programs,
+    pub programs: Programs,
+    warmers: Warmers,
     inputs: Memo<(Picture, Option<Storage>), Image>,
 }
 
 impl Shared {
-    pub fn new() -> Result<Self> {
+    pub fn new(warmers: Warmers) -> Result<Self> {
         let device = Device::new(0)?;
         Ok(Self {
             programs: Programs::new(device.arch())?,
             device,
+            warmers,
             inputs: Memo::default(),
         })
     }
@@ -92,7 +95,8 @@ impl<'a> Ours<'a> {
         }
     }
 
-    pub fn bind(&self, call: &Call, inputs: &Inputs) -> Result<Bound> {
+    /// Without `inputs`, the input images hold anything.
+    pub fn bind(&self, call: &Call, inputs: Option<&Inputs>) -> Result<Bound> {
         let held = call
             .arguments
             .iter()
@@ -104,6 +108,7 @@ impl<'a> Ours<'a> {
             group_limit: 0,
         };
         let range = range(call.geometry(self.variant.group));
+        self.shared.warmers.wait();
         bound.group_limit = bound
             .kernel
             .variant(range, &bound.arguments())?
@@ -111,11 +116,16 @@ impl<'a> Ours<'a> {
         Ok(bound)
     }
 
-    fn hold(&self, argument: &Argument, inputs: &Inputs) -> Result<Held> {
+    fn hold(&self, argument: &Argument, inputs: Option<&Inputs>) -> Result<Held> {
         let device = &self.shared.device;
         Ok(match *argument {
             Argument::Input(picture) => {
                 let storage = self.variant.input_storage;
+                let Some(inputs) = inputs else {
+                    return Ok(Held::Image(
+                        Image::new(device, describe(picture, storage))?.into(),
+                    ));
+                };
                 let upload = || {
                     Ok(Image::with_data(
                         device,
@@ -152,7 +162,7 @@ impl Side for Ours<'_> {
     }
 
     fn prepare<'a>(&'a self, call: &Call, inputs: &Inputs) -> Result<Box<dyn Prepared + 'a>> {
-        Ok(Box::new(self.bind(call, inputs)?))
+        Ok(Box::new(self.bind(call, Some(inputs))?))
     }
 }
 
