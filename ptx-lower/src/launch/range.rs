@@ -23,7 +23,7 @@ fn padded<T: Copy, const N: usize>(given: [T; N], padding: T) -> [T; 3] {
 
 impl NdRange {
     /// The [`class`](Self::class) of a range too long along some axis to be tiled.
-    pub(crate) const OVERSIZED: u32 = 4;
+    pub(crate) const OVERSIZED: u32 = 5;
 
     /// A range of this size, with no offset, whose work-group size the launch chooses.
     pub fn new<const N: usize>(size: [u64; N]) -> Self {
@@ -76,7 +76,7 @@ impl NdRange {
     /// The size class, which limits how many work-items a thread can take on and still leave
     /// enough threads to fill a GPU.
     ///
-    /// Classes 1, 2 and 3 start at 2¹⁸, 2²⁰ and 2²² work-items. Class 4 has more than 2³⁰ in
+    /// Classes 1 to 4 start at 2¹⁴, 2¹⁸, 2²⁰ and 2²² work-items. Class 5 has more than 2³⁰ in
     /// one plane, more than 2¹⁶ rows or more than 65535 planes.
     pub fn class(&self) -> u32 {
         let [width, height, depth] = self.size;
@@ -84,7 +84,7 @@ impl NdRange {
         if plane > 1 << 30 || height > 1 << 16 || depth > 65535 {
             return Self::OVERSIZED;
         }
-        [18, 20, 22]
+        [14, 18, 20, 22]
             .into_iter()
             .filter(|&log| plane * depth >= 1 << log)
             .count() as u32

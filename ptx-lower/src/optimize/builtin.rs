@@ -145,6 +145,12 @@ impl Walker<'_, '_, '_> {
             .iter_mut()
             .for_each(Ids::clear);
         self.stores.images.insert(image);
+        if !matches!(call.action, Action::Query(_)) {
+            self.graph
+                .footprints
+                .entry(image)
+                .or_insert(facts.format.texel_bytes() as f32);
+        }
         let op = ImageOp {
             call,
             image,
@@ -214,11 +220,11 @@ impl Walker<'_, '_, '_> {
         self.graph
             .rows_read
             .extend(spot.at[1].varies().then_some(spot.at[1].constant));
+        self.graph
+            .footprints
+            .insert(op.image, spot.footprint(self.graph.layout));
         let builtin = Builtin::Image(op.call);
-        let by_texture = self.graph.layout.by_texture
-            && op.call.access == ptx_defines::Access::ReadOnly
-            && super::texel::is_costly_to_unpack(facts.format);
-        if facts.storage == Storage::Pitched && !by_texture {
+        if facts.storage == Storage::Pitched {
             return Ok(self.graph.load_texel(
                 &spot,
                 op.call.access,

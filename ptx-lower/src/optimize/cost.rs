@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::graph::Graph;
 use super::node::{Access, Id, Node};
 use super::schedule::Schedule;
+use super::state::TAKEN;
 use crate::rewrite::builtin::Action;
 use crate::syntax::type_bytes;
 
@@ -21,8 +22,10 @@ const TEXTURE_CLOCKS: f32 = 6.0;
 const THREAD_INSTRUCTIONS: f32 = 40.0;
 /// What a read or write spends on clamping and addressing outside the interior.
 const ADDRESSING_INSTRUCTIONS: f32 = 6.0;
-/// How often plain code is taken to run what is behind a branch. Tiles always run it.
-const TAKEN: f32 = 0.4;
+/// How often a tile is taken to need its detour. It covers more work-items than a plain warp.
+const DETOUR_TAKEN: f32 = 1.5 * TAKEN;
+/// A multiprocessor's share of the card's memory bandwidth.
+const MEMORY_BYTES_PER_CLOCK: f32 = 13.0;
 /// How much of the other units' time the busiest one does not hide.
 const EXPOSED: f32 = 0.3;
 
@@ -32,22 +35,46 @@ pub(super) struct Cost {
     pub instructions: f32,
     cache: f32,
     texture: f32,
+    memory: f32,
+    accesses: f32,
 }
 
 impl Cost {
-    /// `block_width` decides which threads make a warp. `plain` estimates the same work without
-    /// a tile, from the graph of one work-item.
-    pub fn of(graph: &Graph<'_>, schedule: &Schedule, block_width: u16, plain: bool) -> Self {
+    /// `block_width` decides which threads make a warp.
+    pub fn of(graph: &Graph<'_>, schedule: &Schedule, block_width: u16) -> Self {
+        Self::weighted(graph, schedule, block_width, |position| {
+            match &schedule.detour {
+                Some((_, stretch)) if stretch.contains(&position) => DETOUR_TAKEN,
+                _ => 1.0,
+            }
+        })
+    }
+
+    /// The cost with no tile, from the graph of one work-item and the share of it that runs.
+    pub fn plain(graph: &Graph<'_>, schedule: &Schedule, share_run: f32) -> Self {
+        let cost = Self::weighted(graph, schedule, WARP as u16, |_| share_run);
+        Self {
+            instructions: cost.instructions + cost.accesses * ADDRESSING_INSTRUCTIONS,
+            ..cost
+        }
+    }
+
+    fn weighted(
+        graph: &Graph<'_>,
+        schedule: &Schedule,
+        block_width: u16,
+        weight: impl Fn(usize) -> f32,
+    ) -> Self {
+        let items = (graph.layout.tile.width * graph.layout.tile.height) as f32;
+        let memory =
+            graph.footprints.values().sum::<f32>() * items * WARP as f32 / MEMORY_BYTES_PER_CLOCK;
         let mut total = Self {
             instructions: THREAD_INSTRUCTIONS,
+            memory,
             ..Self::default()
         };
-        for &id in &schedule.order {
-            let weight = if plain && graph[id].conditional {
-                TAKEN
-            } else {
-                1.0
-            };
+        for (position, &id) in schedule.order.iter().enumerate() {
+            let weight = weight(position);
             total.instructions += weight * instructions(graph, id);
             match &graph[id].node {
                 Node::Memory(access) => {
@@ -58,11 +85,7 @@ impl Cost {
                 }
                 _ => continue,
             }
-            total.instructions += if plain {
-                weight * ADDRESSING_INSTRUCTIONS
-            } else {
-                0.0
-            };
+            total.accesses += weight;
         }
         total
     }
@@ -74,9 +97,10 @@ impl Cost {
             self.instructions / ISSUES_PER_CLOCK,
             self.cache,
             self.texture,
+            self.memory,
         ];
         let busiest = units.into_iter().fold(0.0, f32::max);
-        let crowding = 1.0 + (registers.saturating_sub(32) as f32 / 128.0).powi(2) * 1.5;
+        let crowding = 1.0 + (registers.saturating_sub(40) as f32 / 160.0).powi(2);
         (busiest + EXPOSED * (units.iter().sum::<f32>() - busiest)) * crowding
     }
 }

@@ -1,7 +1,7 @@
 //! The dataflow graph of one tile. Equal nodes are one node, which is how work-items come to
 //! share their reads and their arithmetic.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
 use bitflags::bitflags;
@@ -39,8 +39,7 @@ pub(super) struct Entry {
     /// The width of its register. A predicate has none.
     pub bytes: u32,
     pub sources: Sources,
-    /// Whether the source computes it only on some paths.
-    pub conditional: bool,
+
     /// A bit for each of the graph's `candidates` that it depends on.
     candidates: u64,
 }
@@ -50,13 +49,14 @@ pub(super) struct Graph<'a> {
     pub layout: Layout,
     pub bounds: Bounds<'a>,
     pub entries: Vec<Entry>,
-    /// Whether new nodes are on a path that not all threads take.
-    pub conditional: bool,
+
     /// Each use of a value from memory, with how many reads its work-item had made by then.
     pub history: Vec<(u32, Id)>,
     pub reads: u32,
     /// The constant parts of the rows that are read.
     pub rows_read: BTreeSet<i128>,
+    /// The bytes of each image that one work-item has to itself, as far as that is known.
+    pub footprints: BTreeMap<usize, f32>,
     ids: FxHashMap<(Node, u32), Id>,
     pins: &'a BTreeSet<Pin>,
     /// The argument bytes that could be assumed, but are not yet.
@@ -78,10 +78,11 @@ impl<'a> Graph<'a> {
             layout,
             bounds: Bounds::new(facts, layout),
             entries: Vec::new(),
-            conditional: false,
+
             history: Vec::new(),
             reads: 0,
             rows_read: BTreeSet::new(),
+            footprints: BTreeMap::new(),
             ids: FxHashMap::default(),
             pins,
             candidates: Vec::new(),
@@ -99,9 +100,7 @@ impl<'a> Graph<'a> {
             self.ids.insert(key, id);
             id
         });
-        let entry = &mut self.entries[id.index()];
-        entry.conditional &= self.conditional;
-        if entry.sources.contains(Sources::MEMORY) {
+        if self[id].sources.contains(Sources::MEMORY) {
             self.history.push((self.reads, id));
         }
         id
@@ -142,7 +141,7 @@ impl<'a> Graph<'a> {
             node,
             bytes,
             sources,
-            conditional: self.conditional,
+
             candidates,
         });
         Id(self.entries.len() as u32 - 1)
@@ -256,6 +255,18 @@ impl<'a> Graph<'a> {
             .enumerate()
             .filter(|(bit, _)| candidates >> bit & 1 == 1);
         Err(Obstacle::Assume(pins.map(|(_, &pin)| pin).collect()))
+    }
+
+    /// The same, if the value depends only on small integers, as a choice between modes does.
+    pub fn ask_to_fold_mode(&self, id: Id) -> Result<(), Obstacle> {
+        let is_small = |&pin: &Pin| {
+            self.given(pin)
+                .is_some_and(|bytes| bytes[1..].iter().all(|&byte| byte == 0))
+        };
+        match self.ask_to_fold(id) {
+            Err(Obstacle::Assume(pins)) if pins.iter().all(is_small) => Err(Obstacle::Assume(pins)),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the quantity is a size, so that what is true of it now is likely to stay true.

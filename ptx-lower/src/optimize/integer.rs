@@ -63,8 +63,16 @@ impl Graph<'_> {
                 .times(1 << self.as_constant(amount)?.min(64)),
             (IntOp::Shr, &[a, amount]) => {
                 let divisor = 1 << self.as_constant(amount)?.min(64);
-                self.as_affine(a)?.divide(divisor)?;
-                self.exact(a, signed)?.divide(divisor)?.0
+                let divides = self.as_affine(a)?.divide(divisor).is_some();
+                let value = (divides || divisor >= 1 << 24).then(|| self.exact(a, signed))??;
+                match value.divide(divisor) {
+                    Some((quotient, _)) => quotient,
+                    // This is how compilers take the sign, to round a division towards zero.
+                    None => self
+                        .bounds
+                        .require_within(&value, &0.into(), &(divisor - 1).into())
+                        .then(Affine::default)?,
+                }
             }
             (IntOp::Extract, &[a, position, length]) if !signed => {
                 let (position, length) = (self.as_constant(position)?, self.as_constant(length)?);

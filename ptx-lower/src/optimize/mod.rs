@@ -14,6 +14,7 @@ mod bits;
 mod bounds;
 mod builtin;
 mod cost;
+mod detour;
 mod float;
 mod graph;
 mod integer;
@@ -70,13 +71,12 @@ pub(crate) enum Obstacle {
     Assume(Vec<Pin>),
 }
 
-/// How a graph's work-items lie, and how they read.
+/// How a graph's work-items lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Layout {
     tile: Tile,
     row_stride: u32,
-    /// Whether the texture unit unpacks narrow texels.
-    by_texture: bool,
+
     /// Whether to tile however small the interior is.
     forced: bool,
 }
@@ -88,7 +88,7 @@ impl Layout {
             height: 1,
         },
         row_stride: 1,
-        by_texture: false,
+
         forced: false,
     };
 
@@ -183,6 +183,17 @@ impl Interior {
         &self.tiling
     }
 
+    /// The kernel's directives. Left to itself, the assembler saves registers by making loads
+    /// wait for each other, which costs more than the extra warps gain.
+    pub fn directives(&self) -> String {
+        let registers = [64, 80, 96, 128, 168]
+            .into_iter()
+            .find(|&limit| limit >= self.registers + 4)
+            .unwrap_or(255);
+        let [width, height] = self.tiling.block;
+        format!(".reqntid {width}, {height}\n.maxnreg {registers}\n")
+    }
+
     /// Sentences for the report.
     pub fn notes(&self) -> Vec<String> {
         let (
@@ -208,6 +219,9 @@ impl Interior {
                 self.registers
             ),
         ];
+        notes.extend(self.schedule.detour.as_ref().map(|_| {
+            "a thread skips the heaviest branch if none of its work-items takes it".to_owned()
+        }));
         let folded: BTreeSet<_> = self.pins.iter().map(|pin| pin.0).collect();
         notes.extend(
             folded

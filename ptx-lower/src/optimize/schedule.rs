@@ -3,6 +3,8 @@
 //! The work-items of a tile advance together, read by read. Each row of the tile lags behind
 //! the one above by as many reads as make them need the same texels at the same time.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::Obstacle;
@@ -17,6 +19,8 @@ pub(super) struct Schedule {
     pub order: Vec<Id>,
     /// For each node, a bit for each of its results that is live.
     pub live_results: Vec<u8>,
+    /// A stretch of the order that runs only if a predicate is true.
+    pub detour: Option<(Id, Range<usize>)>,
 }
 
 impl Schedule {
@@ -75,6 +79,7 @@ impl Schedule {
 
         let mut schedule = Self {
             order: Vec::new(),
+            detour: None,
             live_results,
         };
         let mut placed = vec![false; count];

@@ -9,14 +9,15 @@ use super::graph::{Graph, Pin};
 use super::node::Node;
 use super::schedule::Schedule;
 use super::stores::Stores;
-use super::texel::is_costly_to_unpack;
+
 use super::walk::{Source, Walker};
 use super::{Interior, Layout, Obstacle};
 use crate::facts::Facts;
+use crate::launch::NdRange;
 use crate::manifest::{Tile, Tiling};
 
 /// The most work-items in a tile, for each size class of the range.
-const MAX_ITEMS: [u32; 4] = [0, 4, 16, 32];
+const MAX_ITEMS: [u32; NdRange::OVERSIZED as usize] = [0, 2, 4, 16, 32];
 const MAX_SIDE: u32 = 16;
 const MAX_ROW_STRIDE: i128 = 64;
 /// Longer code misses the instruction cache, and takes seconds to assemble.
@@ -91,17 +92,6 @@ impl Search<'_> {
             Layout::SINGLE,
         ];
         starts.dedup();
-        if single
-            .interior
-            .images
-            .iter()
-            .any(|image| is_costly_to_unpack(self.facts.images[image].format))
-        {
-            starts.push(Layout {
-                by_texture: true,
-                ..starts[0]
-            });
-        }
         let mut best = (self.overall(&single, plain), single);
         for start in starts {
             if let Some(found) = self
@@ -185,6 +175,7 @@ impl Search<'_> {
             Stores::default(),
             Vec::new(),
         );
+        let (mut detours, mut share_run) = (Vec::new(), 1.0);
         let left = Affine::from(Unknown::Column).times(tile.width.into());
         let top = Affine::from(Unknown::Band)
             .times(layout.band_rows().into())
@@ -196,7 +187,9 @@ impl Search<'_> {
                     top.offset((row * row_stride).into()),
                     Unknown::Plane.into(),
                 ];
-                Walker::run(&mut self.source, &mut graph, &mut stores, id)?;
+                let branches = Walker::run(&mut self.source, &mut graph, &mut stores, id)?;
+                detours.extend(branches.detour);
+                share_run = branches.share_run;
                 ends.push(graph.history.len());
             }
         }
@@ -204,17 +197,22 @@ impl Search<'_> {
             return Err(Obstacle::Unsupported("no image"));
         }
         let roots = stores.finish(&mut graph);
-        let schedule = Schedule::new(&graph, &ends, &roots)?;
+        let wanted = detours.iter().copied().reduce(|a, b| graph.or(a, b));
+        let live: Vec<_> = wanted.into_iter().chain(roots.iter().copied()).collect();
+        let mut schedule = Schedule::new(&graph, &ends, &live)?;
+        if let Some(wanted) = wanted {
+            schedule.gather_detour(&graph, &detours, wanted, &roots);
+        }
         let registers = schedule.pressure(&graph);
-        let cost =
-            |block: &[NonZeroU16; 2], plain| Cost::of(&graph, &schedule, block[0].get(), plain);
-        let [wide, square] = BLOCKS.map(|block| (block, cost(&block, false)));
+
+        let [wide, square] =
+            BLOCKS.map(|block| (block, Cost::of(&graph, &schedule, block[0].get())));
         let (block, tiled) = if square.1.clocks(0) < wide.1.clocks(0) * WORTHWHILE {
             square
         } else {
             wide
         };
-        let plain_clocks = cost(&BLOCKS[0], true).clocks(0);
+        let plain_clocks = Cost::plain(&graph, &schedule, share_run).clocks(0);
         let first_row = graph.rows_read.first().copied().unwrap_or(0);
         let row_period = graph
             .rows_read

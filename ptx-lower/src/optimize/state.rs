@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 
 use super::Obstacle;
-use super::graph::Graph;
+use super::graph::{Graph, Sources};
 use super::node::{Id, Object, Slice};
 
 /// A place in private memory: an object and a byte offset.
@@ -110,20 +110,33 @@ impl Private {
     }
 }
 
+/// A branch that skips fewer instructions than this hardly saves more than it costs.
+const HEAVY_WORK: f32 = 120.0;
+/// How often a warp is taken to need heavy work that its data decides on.
+pub(super) const TAKEN: f32 = 0.4;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
-    /// The predicates that are all true on this path.
-    pub path: Vec<Id>,
+    /// The predicates that are all true on this path, each with the `work` before its branch.
+    pub path: Vec<(Id, f32)>,
     /// The routine's carried registers.
     pub registers: Vec<Option<Id>>,
     pub private: Private,
+    /// The instructions that a warp of plain code is expected to have run by here.
+    pub work: f32,
 }
 
-fn all(graph: &mut Graph<'_>, predicates: &[Id]) -> Id {
+/// Heavy work that a work-item does only if `condition` holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Detour {
+    pub condition: Id,
+    pub work: f32,
+}
+
+fn all(graph: &mut Graph<'_>, path: &[(Id, f32)]) -> Id {
     let always = graph.truth(true);
-    predicates
-        .iter()
-        .fold(always, |all, &predicate| graph.and(all, predicate))
+    path.iter()
+        .fold(always, |all, &(predicate, _)| graph.and(all, predicate))
 }
 
 impl State {
@@ -140,27 +153,53 @@ impl State {
     /// Keeps the case that `condition` is false, and returns the other.
     pub fn fork(&mut self, graph: &mut Graph<'_>, condition: Id) -> Self {
         let mut taken = self.clone();
-        taken.path.push(condition);
-        self.path.push(graph.not(condition));
+        taken.path.push((condition, self.work));
+        self.path.push((graph.not(condition), self.work));
         taken
     }
 
     /// Joins two paths that have reached one place. No thread takes both.
-    pub fn merge(&mut self, graph: &mut Graph<'_>, other: Self) -> Result<(), Obstacle> {
+    pub fn merge(
+        &mut self,
+        graph: &mut Graph<'_>,
+        mut other: Self,
+    ) -> Result<Option<Detour>, Obstacle> {
+        if self.work < other.work {
+            std::mem::swap(self, &mut other);
+        }
         let common = self
             .path
             .iter()
             .zip(&other.path)
-            .take_while(|(a, b)| a == b)
+            .take_while(|(a, b)| a.0 == b.0)
             .count();
+        let before = other.path.get(common).map_or(other.work, |&(_, work)| work);
         let (mine, theirs) = (
             all(graph, &self.path[common..]),
             all(graph, &other.path[common..]),
         );
         let either = graph.or(mine, theirs);
         self.path.truncate(common);
-        self.path
-            .extend(graph.as_constant(either).is_none().then_some(either));
+        self.path.extend(
+            graph
+                .as_constant(either)
+                .is_none()
+                .then_some((either, before)),
+        );
+
+        let (extra, sources) = (self.work - other.work, graph[mine].sources);
+        // Where the position alone decides, a warp nearly always runs both sides.
+        let diverges = sources.contains(Sources::POSITION)
+            && !sources.intersects(Sources::MEMORY | Sources::ROUNDING);
+        let detour = (extra >= HEAVY_WORK && !diverges).then_some(Detour {
+            condition: mine,
+            work: extra,
+        });
+        self.work += if diverges {
+            other.work - before
+        } else {
+            detour.map_or(0.0, |_| (TAKEN - 1.0) * extra)
+        };
 
         for (own, their) in self.registers.iter_mut().zip(other.registers) {
             *own = own
@@ -183,6 +222,6 @@ impl State {
             };
             self.private.0.insert(place, (bytes, value));
         }
-        Ok(())
+        Ok(detour)
     }
 }

@@ -40,6 +40,9 @@ impl<'a> Walker<'_, 'a, '_> {
                         literal_bytes(instruction, index).filter(|_| term.bracket == Bracket::None);
                     inputs.push(self.value(at, state, term, bytes.ok_or(ODD_OPERAND)?)?);
                 }
+                if let (Form::Select, &[_, _, condition]) = (form, &inputs[..]) {
+                    self.graph.ask_to_fold_mode(condition)?;
+                }
                 let (variable, bytes) = register(at, target)?;
                 let value = self
                     .compute(at, instruction, form, inputs, bytes)

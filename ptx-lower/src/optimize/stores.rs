@@ -83,7 +83,6 @@ impl Stores {
 
     /// The store nodes, in the order in which they must run.
     pub fn finish(&self, graph: &mut Graph<'_>) -> Vec<Id> {
-        graph.conditional = false;
         let mut nodes = Vec::new();
         for stores in self.by_target.values() {
             if let Some(texels) = by_position(stores) {

@@ -3,6 +3,7 @@
 use ptx_defines::record::RecordField;
 use ptx_defines::{Component, Format};
 
+use super::Layout;
 use super::affine::{Affine, Unknown, gcd};
 use super::graph::Graph;
 use super::node::{Access, Ids, Node};
@@ -19,15 +20,24 @@ pub(super) struct Spot {
     pub at: [Affine; 2],
 }
 
-/// Whether the texture unit could save enough instructions to be worth trying.
-pub(super) fn is_costly_to_unpack(format: Format) -> bool {
-    format.channels() > 1 && format.texel_bytes() <= 2 * format.channels()
-}
-
 impl Spot {
     /// The constant part of the texel's byte offset in its row.
     pub fn byte(&self) -> i64 {
         self.at[0].constant as i64 * i64::from(self.format.texel_bytes())
+    }
+
+    /// The bytes of the image that there are for each work-item.
+    pub fn footprint(&self, layout: Layout) -> f32 {
+        let moves = |unknown| {
+            self.at
+                .iter()
+                .map(|at| at.factor(unknown).abs())
+                .max()
+                .unwrap_or(0) as f32
+        };
+        let items = layout.tile.width * layout.band_rows();
+        moves(Unknown::Column) * moves(Unknown::Band) / items as f32
+            * self.format.texel_bytes() as f32
     }
 
     /// The widest access for which every thread has the texel at the same place.

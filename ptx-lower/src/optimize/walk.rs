@@ -10,8 +10,9 @@ use super::Obstacle;
 use super::affine::Affine;
 use super::graph::Graph;
 use super::node::{Id, Object};
+use super::opcode::Form;
 use super::routine::Routine;
-use super::state::State;
+use super::state::{Detour, State};
 use super::stores::Stores;
 use crate::limits;
 use crate::rewrite::writer::Setting;
@@ -60,6 +61,17 @@ pub(super) struct Walker<'w, 'a, 'g> {
     /// The work-item's global id, less the range's offset.
     pub id: [Affine; 3],
     steps: usize,
+    /// The instructions run on all paths together.
+    work: f32,
+    detour: Option<Detour>,
+}
+
+/// What a work-item's branches mean for its cost.
+pub(super) struct Branches {
+    /// The share of its instructions that plain code is expected to run.
+    pub share_run: f32,
+    /// Its heaviest detour's condition.
+    pub detour: Option<Id>,
 }
 
 /// One call of a function.
@@ -117,18 +129,26 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
         graph: &'w mut Graph<'g>,
         stores: &'w mut Stores,
         id: [Affine; 3],
-    ) -> Result<(), Obstacle> {
+    ) -> Result<Branches, Obstacle> {
         let kernel = source.kernel;
         graph.reads = 0;
         stores.start_work_item();
-        Self {
+        let mut walker = Self {
             source,
             graph,
             stores,
             id,
             steps: 0,
-        }
-        .call(kernel, 0, &mut State::default())
+            work: 0.0,
+            detour: None,
+        };
+        let mut state = State::default();
+        walker.call(kernel, 0, &mut state)?;
+        let share_run = (state.work / walker.work.max(1.0)).min(1.0);
+        Ok(Branches {
+            share_run,
+            detour: walker.detour.map(|detour| detour.condition),
+        })
     }
 
     /// Runs a function whose parameters are in place, and leaves its effects in `caller`.
@@ -155,6 +175,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
             path: caller.path.clone(),
             registers: vec![None; routine.carried_count],
             private: std::mem::take(&mut caller.private),
+            work: caller.work,
         };
         let mut pending = Pending::new();
         self.send(&mut pending, &routine, None, 0, entry)?;
@@ -164,7 +185,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
                 state.path.clone_from(&caller.path);
             }
             if block == routine.exit() {
-                caller.private = state.private;
+                (caller.private, caller.work) = (state.private, state.work);
                 break;
             }
             self.block(at, block, &mut state)?;
@@ -183,7 +204,10 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
         let steps = &routine.steps[routine.blocks[block].steps.clone()];
         self.spend(steps.len() + 1)?;
         for step in &steps[..steps.len() - usize::from(routine.jump(block).is_some())] {
-            self.graph.conditional = !state.path.is_empty();
+            if !matches!(step.form, Form::Move) && !step.instruction.opcode.contains(".param") {
+                state.work += 1.0;
+                self.work += 1.0;
+            }
             let condition = step
                 .instruction
                 .guard
@@ -196,7 +220,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
                     self.spend(state.size())?;
                     let mut taken = state.fork(self.graph, condition);
                     self.step(at, &mut taken, step)?;
-                    state.merge(self.graph, taken)?;
+                    self.merge(state, taken)?;
                 }
             }
         }
@@ -294,12 +318,21 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
             to,
         );
         match pending.get_mut(&key) {
-            Some(waiting) => waiting.merge(self.graph, state),
+            Some(waiting) => self.merge(waiting, state),
             None => {
                 pending.insert(key, state);
                 Ok(())
             }
         }
+    }
+
+    fn merge(&mut self, state: &mut State, other: State) -> Result<(), Obstacle> {
+        let detours = state
+            .merge(self.graph, other)?
+            .into_iter()
+            .chain(self.detour);
+        self.detour = detours.max_by(|a, b| a.work.total_cmp(&b.work));
+        Ok(())
     }
 
     pub fn spend(&mut self, steps: usize) -> Result<(), Obstacle> {

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use super::Interior;
 use super::affine::{Affine, Unknown};
 use super::node::{Access, Id, ImageOp, Node, Object, SamplerOperand, Slice};
-use crate::emit::{
-    AccessPath, EmitError, Image, Operand, Pack, RecordSource, SamplerSource, Texel, Unpack,
-};
+use crate::emit::{EmitError, Image, Operand, Pack, RecordSource, SamplerSource, Texel, Unpack};
 use crate::manifest::{Axis, Hidden, Quantity};
 use crate::rewrite::builtin::{Builtin, Call};
 use crate::rewrite::writer::{Word, Writer, put};
@@ -50,14 +48,30 @@ impl<'p, 'a> Printer<'p, 'a> {
             counts: [0; 4],
             unknowns: BTreeMap::new(),
         };
-        interior
-            .schedule
-            .order
-            .iter()
-            .try_for_each(|&id| printer.node(id))?;
+        let prefix = &printer.out.setting.prefix;
+        // These come first, since the stretch that a thread may skip must not hold them.
+        for &id in &interior.schedule.order {
+            if let Node::Linear(value) = &interior.entries[id.index()].node {
+                value
+                    .terms
+                    .iter()
+                    .for_each(|&(unknown, _)| printer.load_unknown(unknown));
+            }
+        }
+        for (position, &id) in interior.schedule.order.iter().enumerate() {
+            match &interior.schedule.detour {
+                Some((wanted, stretch)) if stretch.start == position => emit!(
+                    printer,
+                    "@!{} bra {prefix}rejoin;",
+                    printer.register(*wanted)
+                ),
+                Some((_, stretch)) if stretch.end == position => emit!(printer, "{prefix}rejoin:"),
+                _ => {}
+            }
+            printer.node(id)?;
+        }
 
         let Self { out, counts, .. } = printer;
-        let prefix = &out.setting.prefix;
         let statements = std::mem::replace(&mut out.text, before);
         for ((name, letter), count) in CLASSES
             .into_iter()
@@ -271,7 +285,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             value.constant as u64 & mask
         );
         for &(unknown, factor) in &value.terms {
-            let (whole, cut) = (self.unknown(unknown), self.fresh(bytes));
+            let (cut, whole) = (self.fresh(bytes), &self.unknowns[&unknown]);
             emit!(
                 self,
                 "cvt.u{bits}.u64 {cut}, {whole}; mad.lo.u{bits} {to}, {cut}, {:#x}, {to};",
@@ -280,9 +294,9 @@ impl<'p, 'a> Printer<'p, 'a> {
         }
     }
 
-    fn unknown(&mut self, unknown: Unknown) -> String {
-        if let Some(register) = self.unknowns.get(&unknown) {
-            return register.clone();
+    fn load_unknown(&mut self, unknown: Unknown) {
+        if self.unknowns.contains_key(&unknown) {
+            return;
         }
         let (to, prefix) = (self.fresh(8), &self.out.setting.prefix);
         let (bits, from) = match unknown {
@@ -318,8 +332,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             }
         };
         emit!(self, "cvt.u64.u{bits} {to}, {from};");
-        self.unknowns.insert(unknown, to.clone());
-        to
+        self.unknowns.insert(unknown, to);
     }
 
     fn memory(&mut self, id: Id, access: &Access) {
@@ -406,7 +419,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             record: RecordSource::Parameters(&parameters),
             facts: self.out.image_facts(op.image),
             access: op.call.access,
-            path: op.inside.then_some(AccessPath::Texture),
+
             ..Image::generic("")
         };
         let call = Call {

@@ -224,7 +224,7 @@ impl<'a> Plan<'a> {
                     .error(ErrorKind::Emit(error), header.name_span)
             })?;
         }
-        if let Some(interior) = interior {
+        if let Some(interior) = &interior {
             put!(out, "ret;\n{prefix}interior:");
             interior
                 .write(out)
@@ -233,11 +233,8 @@ impl<'a> Plan<'a> {
         let statements = std::mem::take(&mut out.text);
         self.prologue(out, header.is_kernel);
         let body = program.body(self.function()).span;
-        if let Shape::Tiles(tiling) = &shape {
-            edits.replace(
-                body.before(),
-                format!(".reqntid {}, {}\n", tiling.block[0], tiling.block[1]),
-            );
+        if let Some(interior) = &interior {
+            edits.replace(body.before(), interior.directives());
         }
         edits.replace(body.before(), std::mem::take(&mut out.text));
         edits.replace(body, statements);

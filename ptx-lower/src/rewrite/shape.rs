@@ -30,11 +30,7 @@ pub(super) fn choose<'a>(
         Some("the range is not known")
     } else if traits.contains(Traits::SEES_GROUP) || plan.has(ArgumentKind::Local) {
         Some("it uses local ids, local memory, barriers, thread registers or an open call")
-    } else if header
-        .attributes
-        .iter()
-        .any(|(name, _)| !matches!(*name, ".pragma" | ".maxnreg"))
-    {
+    } else if header.attributes.iter().any(|(name, _)| *name != ".pragma") {
         Some("its header constrains its blocks")
     } else if plan.called.contains(Traits::READS_RANGE) {
         Some("a function that cannot be inlined reads the range")
