@@ -118,7 +118,7 @@ impl Walker<'_, '_, '_> {
 
     fn image(
         &mut self,
-        state: &State,
+        state: &mut State,
         call: ImageCall,
         mut arguments: Vec<Ids>,
     ) -> Result<Ids, Obstacle> {
@@ -161,8 +161,12 @@ impl Walker<'_, '_, '_> {
         };
         match call.action {
             Action::Query(query) => Ok(self.query(op, query, facts)),
+            Action::Read { .. } if state.stored.contains(&Some(image)) => {
+                Err(Obstacle::ReadAfterWrite)
+            }
             Action::Read { .. } => self.read(op, facts),
             Action::Write { .. } => {
+                state.stored.insert(Some(image));
                 let guard = state.guard(self.graph);
                 self.write(ImageOp { guard, ..op }, facts)
                     .map(|()| Ids::new())
@@ -201,9 +205,6 @@ impl Walker<'_, '_, '_> {
     }
 
     fn read(&mut self, op: ImageOp, facts: ImageFacts) -> Result<Ids, Obstacle> {
-        if self.stores.has_stored(Some(op.image)) {
-            return Err(Obstacle::ReadAfterWrite);
-        }
         self.graph.reads += 1;
         let (
             Action::Read {

@@ -165,6 +165,7 @@ impl<'a> Walker<'_, 'a, '_> {
                     guard,
                     ..self.access(&transfer, mnemonic)?
                 };
+                state.stored.insert(None);
                 self.stores.push_buffer(self.graph, access);
             }
         }
@@ -201,8 +202,8 @@ impl<'a> Walker<'_, 'a, '_> {
         transfer: &Transfer<'_>,
         width: u32,
     ) -> Result<Id, Obstacle> {
-        // A tile makes all its loads before any store.
-        if !transfer.is_read_only && self.stores.has_stored(None) {
+        // A tile makes all its loads before any store, and a buffer can be any image's memory.
+        if !transfer.is_read_only && !state.stored.is_empty() {
             return Err(Obstacle::ReadAfterWrite);
         }
         let mnemonic = match transfer.space {

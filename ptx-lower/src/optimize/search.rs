@@ -194,7 +194,7 @@ impl Search<'_> {
             }
         }
         if stores.images.is_empty() {
-            return Err(Obstacle::Unsupported("no image"));
+            return Err(Obstacle::Unsupported("no image access away from the edges"));
         }
         let roots = stores.finish(&mut graph);
         let wanted = detours.iter().copied().reduce(|a, b| graph.or(a, b));

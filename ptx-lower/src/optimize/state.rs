@@ -1,6 +1,6 @@
 //! What one path through a work-item has in its registers and private memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
@@ -122,6 +122,8 @@ pub(super) struct State {
     /// The routine's carried registers.
     pub registers: Vec<Option<Id>>,
     pub private: Private,
+    /// The images that the path has written, and `None` if it has written a buffer.
+    pub stored: BTreeSet<Option<usize>>,
     /// The instructions that a warp of plain code is expected to have run by here.
     pub work: f32,
 }
@@ -187,6 +189,7 @@ impl State {
                 .then_some((either, before)),
         );
 
+        self.stored.append(&mut other.stored);
         let (extra, sources) = (self.work - other.work, graph[mine].sources);
         // Where the position alone decides, a warp nearly always runs both sides.
         let diverges = sources.contains(Sources::POSITION)

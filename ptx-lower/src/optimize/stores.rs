@@ -25,24 +25,13 @@ enum Store {
 pub(super) struct Stores {
     /// The stores to each image, and to all buffers, in the order of the source.
     by_target: BTreeMap<Option<usize>, Vec<Store>>,
-    /// What the current work-item has stored to.
-    touched: BTreeSet<Option<usize>>,
+
     /// The image and sampler arguments whose facts the graph relies on.
     pub images: BTreeSet<usize>,
     pub samplers: BTreeSet<usize>,
 }
 
 impl Stores {
-    pub fn start_work_item(&mut self) {
-        self.touched.clear();
-    }
-
-    /// Whether the work-item may have changed an image, or with `None` a buffer. A buffer can
-    /// be the memory of any image.
-    pub fn has_stored(&self, image: Option<usize>) -> bool {
-        self.touched.contains(&image) || image.is_none() && !self.touched.is_empty()
-    }
-
     pub fn written_images(&self) -> impl Iterator<Item = usize> {
         self.by_target.keys().flatten().copied()
     }
@@ -77,7 +66,6 @@ impl Stores {
     }
 
     fn push(&mut self, target: Option<usize>, store: Store) {
-        self.touched.insert(target);
         self.by_target.entry(target).or_default().push(store);
     }
 

@@ -132,7 +132,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
     ) -> Result<Branches, Obstacle> {
         let kernel = source.kernel;
         graph.reads = 0;
-        stores.start_work_item();
+
         let mut walker = Self {
             source,
             graph,
@@ -175,6 +175,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
             path: caller.path.clone(),
             registers: vec![None; routine.carried_count],
             private: std::mem::take(&mut caller.private),
+            stored: std::mem::take(&mut caller.stored),
             work: caller.work,
         };
         let mut pending = Pending::new();
@@ -185,7 +186,8 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
                 state.path.clone_from(&caller.path);
             }
             if block == routine.exit() {
-                (caller.private, caller.work) = (state.private, state.work);
+                (caller.private, caller.stored, caller.work) =
+                    (state.private, state.stored, state.work);
                 break;
             }
             self.block(at, block, &mut state)?;
