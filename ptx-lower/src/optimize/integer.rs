@@ -19,12 +19,13 @@ impl Graph<'_> {
                 value.times(if self.decide(&value)? { 1 } else { -1 })
             }
             (IntOp::Min | IntOp::Max, &[a, b]) => {
-                let difference = self.difference(a, b, signed)?;
-                return Some(if self.decide(&difference)? == (op == IntOp::Max) {
-                    a
-                } else {
-                    b
-                });
+                return Some(
+                    if self.is_at_least(a, b, 0, signed)? == (op == IntOp::Max) {
+                        a
+                    } else {
+                        b
+                    },
+                );
             }
             (IntOp::Compare(test), &[a, b]) => {
                 let outcome = self.compare(test, a, b, signed)?;
@@ -108,26 +109,37 @@ impl Graph<'_> {
         }
     }
 
-    fn difference(&mut self, a: Id, b: Id, signed: bool) -> Option<Affine> {
-        self.as_affine(a).and(self.as_affine(b))?;
-        Some(self.exact(a, signed)?.plus(-1, &self.exact(b, signed)?))
+    /// Whether `a >= b + margin`.
+    fn is_at_least(&mut self, a: Id, b: Id, margin: i128, signed: bool) -> Option<bool> {
+        if self.as_affine(a).and(self.as_affine(b)).is_some() {
+            let difference = self.exact(a, signed)?.plus(-1, &self.exact(b, signed)?);
+            return self.decide(&difference.offset(-margin));
+        }
+        let [least, most] = self.difference_limits(a, b, signed, margin)?;
+        if self.is_stable(&least) && self.bounds.require(&least) {
+            return Some(true);
+        }
+        (self.is_stable(&most) && self.bounds.require(&most.times(-1).offset(-1))).then_some(false)
     }
 
-    /// Whether `value >= 0`. A test of a mode or a radius alone is left open, since a launch
-    /// with another value would then have no interior.
+    /// Whether `value >= 0`.
     fn decide(&mut self, value: &Affine) -> Option<bool> {
+        self.is_stable(value).then(|| self.bounds.decide(value))?
+    }
+
+    /// A test of a mode or a radius alone is left open, since a launch with another value would
+    /// then have no interior.
+    fn is_stable(&self, value: &Affine) -> bool {
         let is_size = |term: &(Unknown, i128)| matches!(term.0, Unknown::Host(quantity) if self.is_size(quantity));
-        let is_stable = value.terms.is_empty() || value.varies() || value.terms.iter().any(is_size);
-        is_stable.then(|| self.bounds.decide(value))?
+        value.terms.is_empty() || value.varies() || value.terms.iter().any(is_size)
     }
 
     fn compare(&mut self, test: Test, a: Id, b: Id, signed: bool) -> Option<bool> {
         if test.less != test.greater {
             // `a - b >= 0` tells `less` from the rest, and `a - b - 1 >= 0` tells `greater`.
-            let difference = self
-                .difference(a, b, signed)?
-                .offset(-i128::from(test.equal == test.less));
-            return Some(self.decide(&difference)? == test.greater);
+            return Some(
+                self.is_at_least(a, b, (test.equal == test.less).into(), signed)? == test.greater,
+            );
         }
         // Pointers into one object are equal if their offsets are.
         let bytes = self[a].bytes;

@@ -14,6 +14,8 @@ struct Transfer<'a> {
     offset: i64,
     /// The object that `base` is the address of.
     object: Option<Object>,
+    /// Or the private array that it points into, and the bytes by which it does.
+    indexed: Option<(Object, Id)>,
     space: Option<Space>,
     is_read_only: bool,
     element: &'a str,
@@ -27,11 +29,15 @@ impl Transfer<'_> {
             .ok()
             .filter(|&offset| offset < 1 << 30)
             .ok_or(ODD_OPERAND)?;
-        Ok(Slice {
-            offset: offset + index as u32 * self.bytes,
+        Ok(self.element_at(offset + index as u32 * self.bytes))
+    }
+
+    fn element_at(&self, offset: u32) -> Slice {
+        Slice {
+            offset,
             bytes: self.bytes,
             signed: self.element.starts_with('s'),
-        })
+        }
     }
 }
 
@@ -65,14 +71,28 @@ impl<'a> Walker<'_, 'a, '_> {
             None
         };
         let space = instruction.space();
-        if object.is_none() && matches!(space, Some(Space::Local | Space::Param)) {
+        let indexed = match &self.graph[base].node {
+            Node::Op(opcode, inputs) if &**opcode == "add.s64" => {
+                match self.graph[inputs[0]].node {
+                    Node::Address(array @ Object::Private { .. }) => Some((array, inputs[1])),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        if indexed.is_some()
+            || object.is_none() && matches!(space, Some(Space::Local | Space::Param))
+        {
             self.graph.ask_to_fold(base)?;
-            return Err(Obstacle::PrivateArray);
+            indexed
+                .filter(|_| instruction.name() == "ld")
+                .ok_or(Obstacle::PrivateArray)?;
         }
         Ok(Transfer {
             base,
             offset: offset.wrapping_add(constant),
             object,
+            indexed,
             space,
             is_read_only: space == Some(Space::Const) || instruction.opcode.contains(".nc"),
             element,
@@ -112,6 +132,16 @@ impl<'a> Walker<'_, 'a, '_> {
                     if let Some(value) = self.table_entry(table, transfer.slice(index)?, width) =>
                 {
                     value
+                }
+                None if let Some(array) = transfer.indexed => {
+                    let offset = transfer
+                        .offset
+                        .wrapping_add(index as i64 * i64::from(transfer.bytes));
+                    let element = (offset, transfer.element_at(0));
+                    state
+                        .private
+                        .load_indexed(self.graph, array, element, width)
+                        .ok_or(Obstacle::PrivateArray)?
                 }
                 _ => {
                     let load = from_buffer

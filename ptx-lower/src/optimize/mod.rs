@@ -18,6 +18,7 @@ mod detour;
 mod float;
 mod graph;
 mod integer;
+mod interval;
 mod memory;
 mod node;
 mod opcode;

@@ -212,7 +212,7 @@ impl Search<'_> {
         } else {
             wide
         };
-        let plain_clocks = Cost::plain(&graph, &schedule, share_run).clocks(0);
+        let plain_clocks = Cost::plain(&graph, &schedule, share_run).clocks(registers);
         let first_row = graph.rows_read.first().copied().unwrap_or(0);
         let row_period = graph
             .rows_read

@@ -82,6 +82,34 @@ impl Private {
         }
     }
 
+    /// A load at `slice` plus `index` bytes, as a choice among the elements of a small array.
+    pub fn load_indexed(
+        &self,
+        graph: &mut Graph<'_>,
+        (object, index): (Object, Id),
+        (offset, slice): (i64, Slice),
+        width: u32,
+    ) -> Option<Id> {
+        const MAX_ELEMENTS: u32 = 16;
+        let (&(_, last), &(size, _)) =
+            self.0.range((object, 0)..=(object, u32::MAX)).next_back()?;
+        let count =
+            Some((last + size).div_ceil(slice.bytes)).filter(|&count| count <= MAX_ELEMENTS)?;
+        let mut elements = (0..count).map(|element| Slice {
+            offset: element * slice.bytes,
+            ..slice
+        });
+        let first = self.load(graph, object, elements.next()?, width);
+        Some(elements.fold(first, |others, element| {
+            let wanted = graph.constant(i128::from(element.offset) - i128::from(offset), 8);
+            let (is_this, value) = (
+                graph.op("setp.eq.s64", &[index, wanted], 0),
+                self.load(graph, object, element, width),
+            );
+            graph.select(is_this, value, others)
+        }))
+    }
+
     pub fn copy(&mut self, from: Object, to: Object) {
         self.free(to);
         let cells: Vec<_> = self
