@@ -140,7 +140,7 @@ pub(crate) fn tile(
     }
     let pins = match &outcome {
         Ok(interior) => &interior.pins,
-        Err(Obstacle::TooLarge) => &search.pins,
+        Err(Obstacle::TooLarge | Obstacle::NoGain) => &search.pins,
         Err(_) => &BTreeSet::new(),
     };
     for &(argument, offset, length) in pins {
