@@ -106,14 +106,14 @@ impl Encoding {
         code..=code
     }
 
-    /// The distance between neighbouring codes near `magnitude`. A hardware filter may be this
-    /// far off, since it need not keep more precision than the format has.
-    pub fn step(self, bits: u32, magnitude: f64) -> f64 {
+    /// The distance between neighbouring codes, or for floats the least normal value. A hardware
+    /// filter may be this far off, since it need not keep more precision than the format has.
+    pub fn step(self, bits: u32) -> f64 {
         match self {
             Self::Unorm => 1.0 / f64::from(unsigned_max(bits)),
             Self::Snorm => 1.0 / f64::from(signed_max(bits)),
             Self::Srgb => 1.0 / (255.0 * 12.92),
-            Self::Half => (magnitude * f16::EPSILON.to_f64()).max(f16::MIN_POSITIVE.to_f64()),
+            Self::Half => f16::MIN_POSITIVE.to_f64(),
             Self::Float => f32::MIN_POSITIVE.into(),
             Self::Signed | Self::Unsigned => 0.0,
         }

@@ -3,8 +3,10 @@
 use std::array;
 
 use crate::address::Position;
+use crate::channel::Encoding;
 use crate::expect::{Colour, Expect};
 use crate::image::{Image, Place};
+use crate::layout::Field;
 use crate::read::{Compare, Precision};
 
 /// A point in one layer of one level.
@@ -28,19 +30,39 @@ fn combinations<T: Copy>(axes: impl Iterator<Item = Vec<T>>) -> Vec<Vec<T>> {
     })
 }
 
-/// The weighted sum of `terms`. `tolerance` gets each component and its largest magnitude.
-pub(crate) fn blend(terms: &[(Colour, f64)], tolerance: impl Fn(usize, f64) -> f64) -> Colour {
+/// The range of one component over the terms of a sum.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    least: f64,
+    most: f64,
+}
+
+impl Span {
+    pub fn largest(self) -> f64 {
+        self.least.abs().max(self.most.abs())
+    }
+}
+
+/// The weighted sum of `terms`, with a `tolerance` for each component.
+pub(crate) fn blend(terms: &[(Colour, f64)], tolerance: impl Fn(usize, Span) -> f64) -> Colour {
     array::from_fn(|component| {
-        let (mut low, mut high, mut largest) = (0.0, 0.0, 0f64);
+        let (mut low, mut high) = (0.0, 0.0);
+        let mut span = Span {
+            least: f64::INFINITY,
+            most: f64::NEG_INFINITY,
+        };
         for (colour, weight) in terms {
             let Some((least, most)) = colour[component].bounds() else {
                 return Expect::Any;
             };
             low += weight * least;
             high += weight * most;
-            largest = largest.max(least.abs()).max(most.abs());
+            span = Span {
+                least: span.least.min(least),
+                most: span.most.max(most),
+            };
         }
-        let tolerance = tolerance(component, largest);
+        let tolerance = tolerance(component, span);
         Expect::Between(low - tolerance, high + tolerance)
     })
 }
@@ -105,14 +127,26 @@ impl Point<'_> {
         let terms: Vec<_> = taps.iter().map(term).collect();
         // Moving a coordinate by `slack` moves the result by at most twice as much of a texel.
         let drift: f64 = self.axes.iter().map(|position| 2.0 * position.slack).sum();
-        blend(&terms, |component, largest| {
-            let field = self.image.layout.source(component);
-            let step = field.map_or(0.0, |field| field.encoding.step(field.bits, largest));
-            match precision {
-                Precision::Hardware => (largest / 128.0).max(step) + drift * largest,
-                Precision::Float => float_tolerance(largest) + drift * largest,
-            }
+        blend(&terms, |component, span| {
+            let filter = match (precision, self.image.layout.source(component)) {
+                (Precision::Hardware, Some(field)) => hardware_tolerance(field, span),
+                _ => float_tolerance(span.largest()),
+            };
+            filter + drift * span.largest()
         })
+    }
+}
+
+/// 2⁻⁷ of the largest texel, or one code.
+fn hardware_tolerance(field: Field, span: Span) -> f64 {
+    let step = field.encoding.step(field.bits);
+    match field.encoding {
+        // An error in a weight counts by the difference of two texels, which is more than either
+        // if their signs differ. The texture unit also flushes a denormal result.
+        Encoding::Half | Encoding::Float => {
+            span.largest().max(span.most - span.least) / 128.0 + step
+        }
+        _ => (span.largest() / 128.0).max(step),
     }
 }
 

@@ -31,7 +31,7 @@ pub enum Lod {
 /// How exact a filtered read must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
-    /// 2⁻⁷ of the largest texel, or one code.
+    /// 2⁻⁷ of the largest texel, or one code. For floats of both signs, 2⁻⁷ of their spread.
     Hardware,
     /// A few float roundings.
     Float,

@@ -6,7 +6,7 @@ use ptx_sampler::{Filter, MipFilter, Sampler};
 
 use crate::address::{Axis, Position};
 use crate::expect::{Colour, Expect};
-use crate::filter::{Point, blend};
+use crate::filter::{Point, blend, float_tolerance};
 use crate::image::Image;
 use crate::lod::{Footprint, LodRange};
 use crate::read::{Lod, Read};
@@ -160,7 +160,7 @@ impl Sampling<'_> {
 
 /// A weighted sum as float arithmetic computes it.
 fn rounded_sum(terms: &[(Colour, f64)]) -> Colour {
-    blend(terms, |_, largest| crate::filter::float_tolerance(largest))
+    blend(terms, |_, span| float_tolerance(span.largest()))
 }
 
 fn hull(colours: impl IntoIterator<Item = Colour>) -> Colour {
