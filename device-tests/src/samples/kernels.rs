@@ -7,8 +7,10 @@ use ptx_runtime::{Arg, Device, Format, Image, ImageDesc, ImageKind, Kernel};
 use super::plane::{Colour, Plane, bilinear, neighbours, weighted};
 use crate::runtime_api::fixture::{MODES, clang_trial, compile, launch, load, range_of};
 
-/// Odd sizes, so that tiles and blocks overhang.
-const SIZE: (i32, i32) = (131, 77);
+/// Large enough to be tiled, as a photograph is, and odd, so that tiles and blocks overhang.
+const SIZE: (i32, i32) = (643, 411);
+/// Small, since the floor's reference takes 225 samples a pixel.
+const FLOOR_SIZE: (i32, i32) = (131, 77);
 
 pub fn trials() -> Vec<Trial> {
     macro_rules! sample {
@@ -44,10 +46,16 @@ fn check(name: &str, source: &'static str, test: fn(&Device, &Kernel) -> Result<
 }
 
 /// Runs a kernel whose arguments are `inputs`, an output, and then `rest`.
-fn render(device: &Device, kernel: &Kernel, inputs: &[&Image], rest: &[Arg<'_>]) -> Result<Plane> {
+fn render(
+    device: &Device,
+    kernel: &Kernel,
+    (width, height): (i32, i32),
+    inputs: &[&Image],
+    rest: &[Arg<'_>],
+) -> Result<Plane> {
     let output = Image::new(
         device,
-        ImageDesc::d2(Format::RGBA8, SIZE.0 as u32, SIZE.1 as u32),
+        ImageDesc::d2(Format::RGBA8, width as u32, height as u32),
     )?;
     let images = inputs.iter().copied().chain([&output]).map(Arg::Image);
     launch(
@@ -74,6 +82,7 @@ fn blur(device: &Device, kernel: &Kernel) -> Result<()> {
     let result = render(
         device,
         kernel,
+        SIZE,
         &[&input.upload(device, 1)?],
         &[3.into(), 1.25f32.into()],
     )?;
@@ -89,6 +98,7 @@ fn sobel(device: &Device, kernel: &Kernel) -> Result<()> {
     let result = render(
         device,
         kernel,
+        SIZE,
         &[&input.upload(device, 1)?],
         &[0.25f32.into()],
     )?;
@@ -104,20 +114,26 @@ fn sobel(device: &Device, kernel: &Kernel) -> Result<()> {
 }
 
 fn rotate(device: &Device, kernel: &Kernel) -> Result<()> {
-    let input = Plane::noise(90, 60, 3);
+    let input = Plane::noise(500, 300, 3);
     let settings = [
         25f32.into(),
         Arg::Sampler("normalized|clamp|linear".parse()?),
     ];
-    let result = render(device, kernel, &[&input.upload(device, 1)?], &settings)?;
+    let result = render(
+        device,
+        kernel,
+        SIZE,
+        &[&input.upload(device, 1)?],
+        &settings,
+    )?;
     let (sin, cos) = 25f64.to_radians().sin_cos();
     // The hardware's weights have 8 bits, which is worth half a code on each axis.
     matches(&result, 2, |x, y| {
         let [u, v] =
             [(x, SIZE.0), (y, SIZE.1)].map(|(at, size)| f64::from(2 * at + 1 - size) / 2.0);
         bilinear(
-            cos * u - sin * v + 45.0,
-            sin * u + cos * v + 30.0,
+            cos * u - sin * v + 250.0,
+            sin * u + cos * v + 150.0,
             |i, j| input.border(i, j),
         )
     })
@@ -129,10 +145,10 @@ fn floor(device: &Device, kernel: &Kernel) -> Result<()> {
         [f64::from(x / 8 % 2), f64::from(y / 32), 0.5, 1.0]
     });
     let image = input.upload(device, 7)?;
-    let truth = Plane::from_fn(SIZE.0, SIZE.1, |x, y| {
+    let truth = Plane::from_fn(FLOOR_SIZE.0, FLOOR_SIZE.1, |x, y| {
         weighted(square(7).map(|(i, j)| {
-            let across = (f64::from(x) + 0.5 + f64::from(i) / 15.0) / f64::from(SIZE.0) - 0.5;
-            let down = (f64::from(y) + 0.5 + f64::from(j) / 15.0) / f64::from(SIZE.1);
+            let across = (f64::from(x) + 0.5 + f64::from(i) / 15.0) / f64::from(FLOOR_SIZE.0) - 0.5;
+            let down = (f64::from(y) + 0.5 + f64::from(j) / 15.0) / f64::from(FLOOR_SIZE.1);
             let (u, v) = (across / down + 0.5, -1.0 / down);
             (
                 1.0 / 225.0,
@@ -142,9 +158,15 @@ fn floor(device: &Device, kernel: &Kernel) -> Result<()> {
     });
     let mean_error = |sampler: &str| -> Result<f64> {
         let sampler = Arg::Sampler(format!("normalized|repeat|{sampler}").parse()?);
-        let result = render(device, kernel, &[&image], &[1f32.into(), sampler])?;
+        let result = render(
+            device,
+            kernel,
+            FLOOR_SIZE,
+            &[&image],
+            &[1f32.into(), sampler],
+        )?;
         let total: f64 = result.errors(&truth).map(f64::from).sum();
-        Ok(total / f64::from(4 * SIZE.0 * SIZE.1))
+        Ok(total / f64::from(4 * FLOOR_SIZE.0 * FLOOR_SIZE.1))
     };
     let anisotropic = mean_error("anisotropic|mip_linear|ratio_16")?;
     let trilinear = mean_error("linear|mip_linear")?;
@@ -166,7 +188,7 @@ fn grade(device: &Device, kernel: &Kernel) -> Result<()> {
         &input.upload(device, 1)?,
         &Image::with_data(device, desc, &table.texels)?,
     ];
-    let result = render(device, kernel, &images, &[0.75f32.into()])?;
+    let result = render(device, kernel, SIZE, &images, &[0.75f32.into()])?;
     matches(&result, 2, |x, y| {
         let colour = input.edge(x, y);
         let [u, v, w, _] = colour.map(|value| value * f64::from(SIDE - 1) + 0.5);
@@ -200,7 +222,7 @@ fn dither(device: &Device, kernel: &Kernel) -> Result<()> {
 
 /// The parts of the card that have a simple formula: its grey ramp and its first column of sky.
 fn card(device: &Device, kernel: &Kernel) -> Result<()> {
-    let result = render(device, kernel, &[], &[])?;
+    let result = render(device, kernel, SIZE, &[], &[])?;
     matches(&result, 1, |x, y| {
         let [across, down] =
             [(x, SIZE.0), (y, SIZE.1)].map(|(at, size)| (f64::from(at) + 0.5) / f64::from(size));
