@@ -212,6 +212,8 @@ impl<'a> Plan<'a> {
             maybe_local: &self.maybe_local,
         };
         let start = out.text.len();
+        let spans = self.frames.list.iter().map(|frame| program.body(frame.function).span);
+        out.text.reserve(spans.map(|span| (span.end - span.start) as usize * 3 / 2).sum::<usize>().min(1 << 20));
         if header.is_kernel && plain::pays(out, &self.frames, &self.trace) {
             out.plain = Some(PlainCopy::default());
         }

@@ -50,14 +50,38 @@ macro_rules! ops {
         }
 
         impl Op {
-            #[inline]
-            const fn row(self) -> (&'static str, Class, usize, bool) {
+            /// The instruction's name, with its modifiers and type.
+            pub const fn mnemonic(self) -> &'static str {
                 match self {
-                    $(Self::$name => ($mnemonic, Class::$result, $sources, $floats),)*
-                    Self::SetS32(relation) => (setp!(relation, "s32"), Class::Pred, 2, false),
-                    Self::SetU32(relation) => (setp!(relation, "u32"), Class::Pred, 2, false),
-                    Self::SetU64(relation) => (setp!(relation, "u64"), Class::Pred, 2, false),
-                    Self::SetF32(relation) => (setp!(relation, "f32"), Class::Pred, 2, true),
+                    $(Self::$name => $mnemonic,)*
+                    Self::SetS32(relation) => setp!(relation, "s32"),
+                    Self::SetU32(relation) => setp!(relation, "u32"),
+                    Self::SetU64(relation) => setp!(relation, "u64"),
+                    Self::SetF32(relation) => setp!(relation, "f32"),
+                }
+            }
+
+            /// The class of its result.
+            pub const fn result(self) -> Class {
+                match self {
+                    $(Self::$name => Class::$result,)*
+                    _ => Class::Pred,
+                }
+            }
+
+            /// How many sources it has.
+            pub const fn sources(self) -> usize {
+                match self {
+                    $(Self::$name => $sources,)*
+                    _ => 2,
+                }
+            }
+
+            /// Whether its sources are floats.
+            pub const fn takes_floats(self) -> bool {
+                match self {
+                    $(Self::$name => $floats,)*
+                    other => matches!(other, Self::SetF32(_)),
                 }
             }
         }
@@ -139,26 +163,4 @@ ops! {
     HalfToFloat "cvt.f32.f16" B32 1 false;
     FloatToHalf "cvt.rn.f16.f32" B16 1 true;
     FloatsToHalves "cvt.rn.f16x2.f32" B32 2 true;
-}
-
-impl Op {
-    /// The instruction's name, with its modifiers and type.
-    pub const fn mnemonic(self) -> &'static str {
-        self.row().0
-    }
-
-    /// The class of its result.
-    pub const fn result(self) -> Class {
-        self.row().1
-    }
-
-    /// How many sources it has.
-    pub const fn sources(self) -> usize {
-        self.row().2
-    }
-
-    /// Whether its sources are floats.
-    pub const fn takes_floats(self) -> bool {
-        self.row().3
-    }
 }

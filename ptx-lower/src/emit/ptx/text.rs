@@ -29,12 +29,18 @@ pub(super) use spell;
 pub(crate) fn push_decimal(out: &mut String, number: u32) {
     let digit = |value: u32| char::from(b'0' + (value % 10) as u8);
     if number >= 100 {
-        push_decimal(out, number / 100);
+        push_hundreds(out, number / 100);
     }
     if number >= 10 {
         out.push(digit(number / 10));
     }
     out.push(digit(number));
+}
+
+/// Keeps the recursion out of `push_decimal`, which can then be inlined.
+#[inline(never)]
+fn push_hundreds(out: &mut String, hundreds: u32) {
+    push_decimal(out, hundreds);
 }
 
 impl Spell for &str {
