@@ -3,8 +3,10 @@
 
 /// Bytes of input.
 pub const MODULE_BYTES: usize = 128 << 20;
-/// Tokens of input, not counting punctuation other than `;` and braces, or initialisers.
-pub const TOKENS: usize = 16_000_000;
+/// Statements and operands, not counting initialisers.
+pub const TOKENS: usize = 8_000_000;
+/// Kernels, functions and prototypes.
+pub const FUNCTIONS: usize = 100_000;
 /// Blocks within blocks.
 pub const NESTING: usize = 256;
 /// Names that the module declares, counting `%r<100>` as one.

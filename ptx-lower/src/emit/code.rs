@@ -34,7 +34,9 @@ impl Code {
     /// A helper that is handed the record can read any, and those are not listed.
     pub fn record_fields(&self) -> impl Iterator<Item = RecordField> + use<> {
         let fields = self.fields;
-        RecordField::all().filter(move |field| fields >> (field.offset() / 4) & 1 == 1)
+        let remaining =
+            RecordField::all().take_while(move |field| fields >> (field.offset() / 4) != 0);
+        remaining.filter(move |field| fields >> (field.offset() / 4) & 1 == 1)
     }
 
     /// The functions that the code calls, for [`Emitter::define`](crate::Emitter::define).

@@ -20,6 +20,9 @@ pub enum RecordSource<'a> {
     /// In kernel parameters, each named this prefix followed by the field's name.
     /// [`Code::record_fields`](crate::Code::record_fields) lists those to declare.
     Parameters(&'a str),
+    /// In integer registers that are named in the same way. ptxas repeats a load of the record
+    /// in each basic block, and this lets the caller load it once.
+    Registers(&'a str),
 }
 
 /// The hardware that moves a texel. Every path gives the same bits.

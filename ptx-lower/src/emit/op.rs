@@ -14,6 +14,9 @@ pub enum SamplerSource<'a> {
     Known(Sampler),
     /// The packed word is in this 32- or 64-bit register.
     Register(&'a str),
+    /// The same, with the promise that its filter is nearest and that it neither repeats nor
+    /// mirrors. That needs far less code. A broken promise gives wrong values, and never a fault.
+    Plain(&'a str),
 }
 
 impl From<Sampler> for SamplerSource<'_> {

@@ -1,15 +1,17 @@
 //! Replaces one call of a built-in.
 
+use ptx_defines::Format;
 use ptx_sampler::Sampler;
 use smallvec::SmallVec;
 
 use super::builtin::{Builtin, Call, ImageCall, LaunchOperands};
 use super::frames::{Frames, Slot};
+use super::plain::PlainRead;
 use super::program::CallOperands;
 use super::slots::{self, Element, Guard, SlotWord};
 use super::trace::{Known, Trace, translate_sampler};
 use super::writer::{Word, Writer, put};
-use crate::emit::{Image, Operand, RecordSource, SamplerSource, WorkItemQuery};
+use crate::emit::{AccessPath, Image, Operand, RecordSource, SamplerSource, WorkItemQuery};
 use crate::error::ErrorKind;
 use crate::manifest::{Axis, Hidden};
 use crate::syntax::{Body, StatementKind, Term, type_bytes};
@@ -206,6 +208,7 @@ impl Site<'_> {
             record,
             facts,
             access: builtin.access,
+            path: facts.and_then(|facts| self.path_for(facts.format)),
             ..Image::generic(&pointer)
         };
         let call = Call {
@@ -213,8 +216,32 @@ impl Site<'_> {
             sampler,
             ..call
         };
-        out.builtin(Builtin::Image(builtin), call, argument)
-            .map_err(ErrorKind::Emit)
+        let (builtin, start) = (Builtin::Image(builtin), out.text.len());
+        out.builtin(builtin, call, argument)
+            .map_err(ErrorKind::Emit)?;
+        if let (Some(copy), Some(image), None) = (&mut out.plain, argument, facts) {
+            let sampler = matches!(sampler, SamplerSource::Register(_))
+                .then(|| self.traced(1))
+                .flatten();
+            let read = PlainRead {
+                builtin,
+                call,
+                image,
+                sampler,
+            };
+            copy.add(out.setting, read, start..out.text.len())
+                .map_err(ErrorKind::Emit)?;
+        }
+        Ok(())
+    }
+
+    /// Straight-line loads share their address arithmetic, and those in a loop do not. For a
+    /// small texel, that and the decoding then cost more than the texture unit does.
+    fn path_for(&self, format: Format) -> Option<AccessPath> {
+        let is_small =
+            format.texel_bytes() < 4 || format.texel_bytes() == 4 && format.channels() > 1;
+        (is_small && self.frames.list[self.frame].is_in_loop(self.statement))
+            .then_some(AccessPath::Texture)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Plans one output function: which calls are inlined into it, and which `.param` variables
 //! become registers because their call goes away.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtin::Builtin;
@@ -8,7 +10,7 @@ use super::plain::is_copyable;
 use super::program::{Callee, Program, Traits};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
-use crate::syntax::{Atom, Body, Space, Symbol, Term, VariableId};
+use crate::syntax::{Atom, Body, Space, StatementKind, Symbol, Term, VariableId};
 
 /// clang 22 puts a kernel's body in a function with this prefix, which the kernel only calls.
 const WRAPPED_PREFIX: &str = "__clang_ocl_kern_imp_";
@@ -32,7 +34,7 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub fn words(self) -> std::ops::Range<u32> {
+    pub fn words(self) -> Range<u32> {
         self.first_word..self.first_word + self.bytes.div_ceil(4)
     }
 }
@@ -47,11 +49,43 @@ pub(crate) struct Frame {
     slots: Vec<Option<Slot>>,
     /// Slots that a remaining call uses too, so that the variable stays.
     pub still_passed: FxHashSet<VariableId>,
+    /// The statements from each label to a branch back to it, if the function uses images.
+    pub loops: Vec<Range<usize>>,
+    /// The same with overlaps merged, in order; everything, if the frame's call is in a loop.
+    looped: Vec<Range<usize>>,
 }
 
 impl Frame {
     pub fn slot(&self, term: &Term) -> Option<Slot> {
         self.slot_of(term.variable()?)
+    }
+
+    pub fn is_in_loop(&self, statement: usize) -> bool {
+        let next = self.looped.partition_point(|part| part.end <= statement);
+        self.looped
+            .get(next)
+            .is_some_and(|part| part.contains(&statement))
+    }
+
+    fn find_loops(&mut self, program: &Program<'_>) {
+        let (body, mut labels) = (program.body(self.function), FxHashMap::default());
+        for (at, statement) in body.statements.iter().enumerate() {
+            if let StatementKind::Label(label) = statement.kind {
+                labels.insert(label, at);
+            }
+            let branch = body.instruction(statement).filter(|it| it.name() == "bra");
+            let target = branch.and_then(|branch| {
+                labels.get(branch.terms.first()?.span.of(program.module.source))
+            });
+            self.loops.extend(target.map(|&start| start..at));
+        }
+        for part in &self.loops {
+            let mut whole = part.clone();
+            while let Some(earlier) = self.looped.pop_if(|earlier| earlier.end >= whole.start) {
+                whole = whole.start.min(earlier.start)..whole.end.max(earlier.end);
+            }
+            self.looped.push(whole);
+        }
     }
 
     pub fn slot_of(&self, variable: VariableId) -> Option<Slot> {
@@ -110,6 +144,9 @@ impl Frames {
         let body = program.body(function);
         self.list.push(Frame::default());
         callers.push(function);
+        if program.function(function).all.contains(Traits::USES_IMAGES) {
+            frame.find_loops(program);
+        }
         for &(statement, callee) in &program.function(function).calls {
             let call = program.call(function, statement);
             let inlined = match callee {
@@ -131,6 +168,9 @@ impl Frames {
                 }
             };
             let mut inner = Frame::default();
+            if inlined.is_some() && frame.is_in_loop(statement) {
+                inner.looped.push(0..usize::MAX);
+            }
             for (formal, term) in call.values().enumerate() {
                 if let Some(variable) = call_variable(program, function, term) {
                     let slot = *frame.slot_mut(variable).get_or_insert_with(|| {

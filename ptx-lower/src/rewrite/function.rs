@@ -212,13 +212,22 @@ impl<'a> Plan<'a> {
             maybe_local: &self.maybe_local,
         };
         let start = out.text.len();
-        let spans = self.frames.list.iter().map(|frame| program.body(frame.function).span);
-        out.text.reserve(spans.map(|span| (span.end - span.start) as usize * 3 / 2).sum::<usize>().min(1 << 20));
+        let spans = self
+            .frames
+            .list
+            .iter()
+            .map(|frame| program.body(frame.function).span);
+        out.text.reserve(
+            spans
+                .map(|span| (span.end - span.start) as usize * 3 / 2)
+                .sum::<usize>()
+                .min(1 << 20),
+        );
         if header.is_kernel && plain::pays(out, &self.frames, &self.trace) {
             out.plain = Some(PlainCopy::default());
         }
         bodies.write(out, 0)?;
-        if let Some(copy) = out.plain.take().filter(|copy| !copy.places.is_empty()) {
+        if let Some(copy) = out.plain.take().filter(|copy| !copy.is_empty()) {
             notes.push("a second copy of the body reads plain formats faster".to_owned());
             copy.write(out, self.function(), start).map_err(|error| {
                 program

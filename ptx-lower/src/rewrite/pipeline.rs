@@ -14,12 +14,13 @@ use super::{Lowered, Rewriter};
 use crate::emit::{Emitter, Target};
 use crate::error::{Error, ErrorKind};
 use crate::facts::Facts;
-use crate::manifest::{ArgumentKind, Manifest};
+use crate::manifest::{ArgumentKind, Kernel, Manifest};
 use crate::report::{KernelReport, Report};
 use crate::syntax::{Span, Symbol};
 
 pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> {
-    let program = &Program::read(ptx)?;
+    let owned = Program::read(ptx)?;
+    let program = &owned;
     let module = &program.module;
     // Debug sections name the wrapped function and its labels, so it must stay.
     let inline = if module.has_debug_sections {
@@ -55,7 +56,7 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
             .any(|plan| plan.has(ArgumentKind::Local) || plan.takes_constant_pointer(program));
     if !has_work {
         let kernels: Vec<_> = plans.iter().map(|plan| plan.describe(program)).collect();
-        let untouched = |kernel: &crate::Kernel| KernelReport {
+        let untouched = |kernel: &Kernel| KernelReport {
             name: kernel.name.clone(),
             notes: vec!["nothing to lower".to_owned()],
         };
@@ -88,14 +89,11 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
         start: module.start,
         end: ptx.len() as u32,
     };
-    write(
-        rewriter,
-        &setting,
-        &plans,
-        &Facts::new(),
-        &dropped,
-        &[whole],
-    )
+    let output = write(rewriter, &setting, &plans, &Facts::new(), &dropped)?;
+    // The syntax takes more memory than the output, and the two need not be held at once.
+    drop((plans, setting, dropped));
+    drop(owned);
+    Ok(output.finish(ptx, &[whole]))
 }
 
 pub(super) fn specialised(
@@ -150,14 +148,8 @@ pub(super) fn specialised(
         }
     }
     let setting = setting(rewriter, program, &plans, true)?;
-    write(
-        rewriter,
-        &setting,
-        &plans,
-        facts,
-        &FxHashSet::default(),
-        &splice::parts_for(&setting, &needed),
-    )
+    let output = write(rewriter, &setting, &plans, facts, &FxHashSet::default())?;
+    Ok(output.finish(ptx, &splice::parts_for(&setting, &needed)))
 }
 
 fn setting<'a>(
@@ -204,8 +196,7 @@ fn write(
     plans: &[Plan<'_>],
     facts: &Facts,
     dropped: &FxHashSet<&str>,
-    parts: &[Span],
-) -> Result<Lowered, Error> {
+) -> Result<Output, Error> {
     let (mut edits, mut helpers, mut kernels) = (Edits::default(), BTreeSet::new(), Vec::new());
     let none = Facts::new();
     for (plan, facts) in plans
@@ -217,13 +208,25 @@ fn write(
     }
     splice::header(setting, plans, &helpers, &mut edits)?;
     splice::declarations(setting, dropped, &mut edits)?;
-    let mut ptx = edits.apply(setting.program.module.source, parts);
-    ptx.truncate(ptx.trim_end_matches(['\0', '\n']).len());
-    ptx.push('\n');
-    let (kernels, reports) = kernels.into_iter().unzip();
-    Ok(Lowered {
-        ptx,
-        manifest: Manifest::new(kernels),
-        report: Report { kernels: reports },
-    })
+    Ok(Output { edits, kernels })
+}
+
+/// A lowered module before its text is put together.
+struct Output {
+    edits: Edits,
+    kernels: Vec<(Kernel, KernelReport)>,
+}
+
+impl Output {
+    fn finish(self, source: &str, parts: &[Span]) -> Lowered {
+        let mut ptx = self.edits.apply(source, parts);
+        ptx.truncate(ptx.trim_end_matches(['\0', '\n']).len());
+        ptx.push('\n');
+        let (kernels, reports) = self.kernels.into_iter().unzip();
+        Lowered {
+            ptx,
+            manifest: Manifest::new(kernels),
+            report: Report { kernels: reports },
+        }
+    }
 }

@@ -23,7 +23,8 @@ pub(super) struct Edits {
 }
 
 impl Edits {
-    pub fn replace(&mut self, span: Span, text: String) {
+    pub fn replace(&mut self, span: Span, mut text: String) {
+        text.shrink_to_fit();
         self.bytes += text.len();
         self.list.push((span, text));
     }
@@ -40,8 +41,12 @@ impl Edits {
     /// The parts `kept` of the source, which are in order, with the edits inside them.
     pub fn apply(mut self, source: &str, kept: &[Span]) -> String {
         self.list.sort_by_key(|(span, _)| (span.start, span.end));
+        let length = |span: &Span| (span.end - span.start) as usize;
+        let copied = kept.iter().map(|part| length(part) + 1).sum::<usize>();
+        // Edits of a part that is not kept make this too small, and the string then grows.
+        let replaced = self.list.iter().map(|(span, _)| length(span)).sum();
+        let mut text = String::with_capacity(self.bytes + copied.saturating_sub(replaced) + 1);
         let mut edits = self.list.into_iter().peekable();
-        let mut text = String::with_capacity(self.bytes + source.len() / 4);
         for (index, part) in kept.iter().enumerate() {
             text.extend((index > 0).then_some('\n'));
             let mut done = part.start;

@@ -8,7 +8,7 @@ use ptx_sampler::Sampler;
 
 use super::builtin::{Builtin, Call};
 use super::names::Prefix;
-use super::plain::{self, PlainCopy};
+use super::plain::PlainCopy;
 use super::program::Program;
 use crate::emit::{
     AccessPath, Code, EmitError, Emitter, Helper, ImageFacts, Operand, RecordSource,
@@ -171,7 +171,9 @@ impl<'a> Writer<'a> {
         };
         if let (Some(argument), Some(image)) = (argument, call.image) {
             match image.record {
-                RecordSource::Pointer(_) => drop(self.records.insert(argument)),
+                RecordSource::Pointer(_) | RecordSource::Registers(_) => {
+                    self.records.insert(argument);
+                }
                 RecordSource::Parameters(_) => {
                     self.hidden.extend(
                         code.record_fields()
@@ -188,21 +190,7 @@ impl<'a> Writer<'a> {
                     AccessPath::Surface => "a surface",
                 }));
         }
-        let start = self.text.len();
         self.code(&code);
-        if let (Some(copy), Some(argument), Some(image)) = (&mut self.plain, argument, call.image)
-            && plain::gains(builtin)
-            && image.facts.is_none()
-        {
-            let image = Some(image.assume_plain());
-            let code = builtin.emit(&self.setting.emitter, Call { image, ..call })?;
-            // A read that still calls a helper has gained nothing.
-            if code.helpers().next().is_none() {
-                code.write_to(&mut copy.reads);
-                copy.places.push((start..self.text.len(), copy.reads.len()));
-                copy.images.insert(argument);
-            }
-        }
         Ok(())
     }
 

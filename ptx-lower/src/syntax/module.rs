@@ -7,6 +7,7 @@ use super::lex::{Token, Tokens, text_start};
 use super::scope::Scopes;
 use super::{Body, Declaration, Span};
 use crate::error::{Error, ErrorKind};
+use crate::limits;
 
 #[derive(Debug, Default)]
 pub(crate) struct Module<'a> {
@@ -121,6 +122,11 @@ impl<'a> Module<'a> {
         };
         match tokens.text() {
             ".entry" | ".func" => {
+                tokens.within(
+                    self.functions.len() + 1,
+                    limits::FUNCTIONS,
+                    "functions in a module",
+                )?;
                 let function = Function::parse(tokens, linkage)?;
                 let symbol = Symbol::Function(self.functions.len());
                 let known = self.symbols.entry(function.name).or_insert(symbol);

@@ -231,6 +231,11 @@ pub fn variations() -> List {
     for sampler in [Sampler::new(), linear()] {
         list.push(read(image.assume_plain(), sampler, float));
     }
+    list.push(read(
+        image.assume_plain(),
+        SamplerSource::Plain("%i0"),
+        float,
+    ));
     let in_parameters = Image {
         record: RecordSource::Parameters(PARAMETERS),
         ..image

@@ -4,6 +4,8 @@
 //! therefore share a register with an input, and any register type of the right
 //! size will do. ptxas removes the copies.
 
+use ptx_defines::record::RecordField;
+
 use super::{Builder, ZERO};
 use crate::emit::ptx::{Class, Name, Op, Value};
 use crate::emit::{EmitError, Operand, Reg, Texel, TexelType};
@@ -20,6 +22,11 @@ impl Builder<'_> {
     /// A register of the caller's, as it is.
     pub fn register(&mut self, identifier: &str) -> Result<Value> {
         self.name(identifier).map(Value::Named)
+    }
+
+    /// The caller's register that holds a field of a record.
+    pub fn field_register(&mut self, prefix: Name, field: RecordField) -> Value {
+        Value::Named(self.names.add_suffixed(prefix, field))
     }
 
     fn input(&mut self, copy: Op, operand: Operand<'_>) -> Result<Value> {

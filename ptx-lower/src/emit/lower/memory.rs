@@ -115,7 +115,8 @@ fn element_bits(texel_bytes: u32) -> u32 {
     8 * texel_bytes.min(4)
 }
 
-fn is_pitched(b: &mut Builder<'_>, view: &View) -> Value {
+/// A predicate.
+pub fn is_pitched(b: &mut Builder<'_>, view: &View) -> Value {
     if let Some(storage) = view.storage {
         return (storage == Storage::Pitched).into();
     }

@@ -30,6 +30,7 @@ use super::helper::Job;
 use super::ptx::Value;
 use super::{EmitError, Image, Operation};
 use location::Location;
+use sampling::SamplerWord;
 use view::View;
 
 type Result<T> = std::result::Result<T, EmitError>;
@@ -72,7 +73,13 @@ pub(super) fn helper(
                 image.access = Access::ReadWrite;
             }
             let view = View::new(b, &image, form.kind, class)?;
-            let word = sampler.map_or_else(|| words[form.operands()], |known| known.bits().into());
+            let word = match sampler {
+                Some(known) => SamplerWord::new(b, known.into())?,
+                None => SamplerWord {
+                    bits: words[form.operands()],
+                    is_plain: false,
+                },
+            };
             Some(read::texel(
                 b,
                 &view,

@@ -10,7 +10,7 @@ use super::filter::{DepthTest, Reader};
 use super::format::{TexelFormat, check_class};
 use super::location::{Form, Location, MipForm};
 use super::query::cubes;
-use super::sampling::{self, Sampling};
+use super::sampling::{SamplerWord, Sampling};
 use super::view::{Level, Place, Record, View};
 use super::{Quad, Result, decode, fetch, mip};
 use crate::emit::builder::{Builder, FALSE, Fact, TRUE, ZERO};
@@ -23,15 +23,12 @@ use crate::emit::{
 
 pub fn read(b: &mut Builder<'_>, op: &Read<'_>) -> Result<()> {
     let (view, word, location) = open(b, &op.image, op.sampler, &op.at, op.into.of)?;
-    let sampler = match word {
-        Value::Imm(bits) => Sampler::from_bits(bits).ok(),
-        _ => None,
-    };
+    let sampler = word.known();
     let (form, class, coherent) = (location.form, view.format.class, view.coherent);
-    let is_short = view.is_plain && sampler.is_some_and(|it| is_short(b, &view, form, it));
+    let is_short = view.is_plain && is_short(b, &view, form, word);
     let colour = match helper_arguments(b, &view, &location).filter(|_| !is_short) {
         Some(mut arguments) => {
-            arguments.extend(sampler.is_none().then_some(word));
+            arguments.extend(sampler.is_none().then_some(word.bits));
             b.call(
                 Job::Read {
                     form,
@@ -48,15 +45,18 @@ pub fn read(b: &mut Builder<'_>, op: &Read<'_>) -> Result<()> {
 }
 
 /// Whether a read of a plain format takes only `tex` and a few instructions around it.
-fn is_short(b: &Builder<'_>, view: &View, form: Form, sampler: Sampler) -> bool {
-    let blends = sampler.filter() != Filter::Nearest
-        && form.is_float
-        && view.format.class == NumericClass::Float;
-    let in_hardware = b.emitter.filtering == Filtering::Hardware
-        && form.mip == MipForm::Base
-        && form.kind != ImageKind::D1Buffer
-        && (sampler.normalized() || !sampler.address().needs_normalized());
-    !view.coherent && form.mip <= MipForm::Level && (!blends || in_hardware)
+fn is_short(b: &Builder<'_>, view: &View, form: Form, word: SamplerWord) -> bool {
+    let suits = |sampler: Sampler| {
+        let blends = sampler.filter() != Filter::Nearest
+            && form.is_float
+            && view.format.class == NumericClass::Float;
+        let in_hardware = b.emitter.filtering == Filtering::Hardware
+            && form.mip == MipForm::Base
+            && form.kind != ImageKind::D1Buffer
+            && (sampler.normalized() || !sampler.address().needs_normalized());
+        !blends || in_hardware
+    };
+    !view.coherent && form.mip <= MipForm::Level && word.known().map_or(word.is_plain, suits)
 }
 
 /// The record and the coordinate, if a helper can do the whole of a generic operation.
@@ -144,7 +144,7 @@ fn open(
     sampler: SamplerSource<'_>,
     at: &Coord<'_>,
     texel: TexelType,
-) -> Result<(View, Value, Location)> {
+) -> Result<(View, SamplerWord, Location)> {
     if image.access == Access::WriteOnly {
         return Err(EmitError::WriteOnly);
     }
@@ -152,7 +152,7 @@ fn open(
         .facts
         .map_or(Ok(()), |facts| check_class(facts.format, texel))?;
     let location = Location::new(b, at)?;
-    let word = sampling::word(b, sampler)?;
+    let word = SamplerWord::new(b, sampler)?;
     Ok((View::new(b, image, at.kind, texel.class())?, word, location))
 }
 
@@ -160,7 +160,7 @@ fn open(
 pub fn texel(
     b: &mut Builder<'_>,
     view: &View,
-    sampler: Value,
+    sampler: SamplerWord,
     location: &Location,
     test: Option<DepthTest>,
 ) -> Quad {
@@ -218,7 +218,7 @@ fn integer_level(b: &mut Builder<'_>, view: &View, location: &Location) -> Level
 fn aim<'v>(
     b: &mut Builder<'_>,
     view: &'v View,
-    sampler: Value,
+    sampler: SamplerWord,
     location: &Location,
     test: Option<DepthTest>,
 ) -> (Reader<'v>, [Value; 3], Option<Face>) {

@@ -7,7 +7,7 @@ use ptx_sampler::{AddressMode, Filter, MipFilter, Sampler};
 
 use super::Result;
 use crate::emit::SamplerSource;
-use crate::emit::builder::{Builder, Fact};
+use crate::emit::builder::{Builder, FALSE, Fact};
 use crate::emit::ptx::{Op, Relation, Value};
 
 const ADDRESS_MODES: &[(u32, AddressMode)] = &{
@@ -21,11 +21,31 @@ const ADDRESS_MODES: &[(u32, AddressMode)] = &{
 };
 
 /// The packed word of a read's sampler.
-pub fn word(b: &mut Builder<'_>, source: SamplerSource<'_>) -> Result<Value> {
-    match source {
-        SamplerSource::None => Ok(Sampler::new().bits().into()),
-        SamplerSource::Known(sampler) => Ok(sampler.bits().into()),
-        SamplerSource::Register(register) => b.integer(register.into()),
+#[derive(Clone, Copy)]
+pub struct SamplerWord {
+    pub bits: Value,
+    /// Whether the filter is promised to be nearest, and the address mode not to repeat.
+    pub is_plain: bool,
+}
+
+impl SamplerWord {
+    pub fn new(b: &mut Builder<'_>, source: SamplerSource<'_>) -> Result<Self> {
+        let bits = match source {
+            SamplerSource::None => Sampler::new().bits().into(),
+            SamplerSource::Known(sampler) => sampler.bits().into(),
+            SamplerSource::Register(word) | SamplerSource::Plain(word) => b.integer(word.into())?,
+        };
+        Ok(Self {
+            bits,
+            is_plain: matches!(source, SamplerSource::Plain(_)),
+        })
+    }
+
+    pub fn known(self) -> Option<Sampler> {
+        match self.bits {
+            Value::Imm(bits) => Sampler::from_bits(bits).ok(),
+            _ => None,
+        }
     }
 }
 
@@ -41,12 +61,22 @@ pub struct Sampling {
 }
 
 impl Sampling {
-    pub fn new(b: &mut Builder<'_>, word: Value) -> Self {
+    pub fn new(b: &mut Builder<'_>, sampler: SamplerWord) -> Self {
+        let (word, repeating) = (sampler.bits, AddressMode::Repeat.value() as usize);
+        let modes = if sampler.is_plain {
+            &ADDRESS_MODES[..repeating]
+        } else {
+            ADDRESS_MODES
+        };
         Self {
             word,
-            address: Fact::new(b.extract(word, ADDRESS_MASK), ADDRESS_MODES),
+            address: Fact::new(b.extract(word, ADDRESS_MASK), modes),
             normalized: b.has_bits(word, NORMALIZED_MASK),
-            linear: b.has_bits(word, FILTER_MASK),
+            linear: if sampler.is_plain {
+                FALSE
+            } else {
+                b.has_bits(word, FILTER_MASK)
+            },
         }
     }
 

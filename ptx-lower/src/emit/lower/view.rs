@@ -17,6 +17,7 @@ use crate::emit::{AccessPath, Image, ImageFacts, RecordSource};
 pub enum Record {
     Pointer(Value),
     Parameters(Name),
+    Registers(Name),
 }
 
 impl Record {
@@ -24,6 +25,7 @@ impl Record {
         match source {
             RecordSource::Pointer(register) => b.register(register).map(Self::Pointer),
             RecordSource::Parameters(prefix) => b.name(prefix).map(Self::Parameters),
+            RecordSource::Registers(prefix) => b.name(prefix).map(Self::Registers),
         }
     }
 
@@ -43,6 +45,17 @@ impl Record {
                     prefix,
                     field,
                 });
+            } else if let Self::Registers(prefix) = self {
+                let register = b.field_register(prefix, field);
+                b.assign(
+                    if class == Class::B64 {
+                        Op::Mov64
+                    } else {
+                        Op::Mov32
+                    },
+                    into,
+                    register,
+                );
             }
             into
         });
@@ -76,8 +89,8 @@ impl Record {
                     .for_each(|&field| b.note_field(handle, field));
                 handle
             }
-            // Parameters cannot be indexed.
-            (Self::Parameters(_), _) => {
+            // Parameters and registers cannot be indexed.
+            _ => {
                 let first = self.field(b, run[0]);
                 (1_u32..)
                     .zip(&run[1..])

@@ -1,6 +1,7 @@
 //! The operations that write: `write_image` and packing.
 
 use ptx_defines::record::RecordField;
+use ptx_defines::{ChannelOrder, ChannelType, Format, Storage};
 
 use super::format::{TexelFormat, check_class};
 use super::location::{Location, MipForm};
@@ -67,10 +68,68 @@ pub fn texel(b: &mut Builder<'_>, view: &View, location: &Location, colour: Quad
         level,
         may_be_outside: !location.is_inside,
     };
-    let words = encode::words(b, &view.format, colour);
     let inside = view.contains(b, &place);
     let inside = b.and(exists, inside);
-    memory::store(b, view, &place, inside, words);
+    let store = |b: &mut Builder<'_>, view: &View| {
+        let words = encode::words(b, &view.format, colour);
+        memory::store(b, view, &place, inside, words);
+        []
+    };
+    let Some([order, channel_type]) = view.format.registers().filter(|_| view.storage.is_none())
+    else {
+        store(b, view);
+        return;
+    };
+    // Taking a format apart costs several times as much as the store, so the most common
+    // formats of pitched images have code of their own.
+    let key = b.op3(Op::Mad, order, 1 << 16, channel_type);
+    let is_pitched = memory::is_pitched(b, view);
+    let key = b.select(is_pitched, key, ZERO);
+    let common = COMMON
+        .iter()
+        .filter_map(|&(order, channel_type)| Format::new(order, channel_type).ok());
+    let mut common = common.filter(|format| format.class() == view.format.class);
+    store_first_match(b, view, key, &mut common, &store);
+}
+
+/// The formats that generic writes try first, in order.
+const COMMON: [(ChannelOrder, ChannelType); 9] = [
+    (ChannelOrder::R, ChannelType::UnormInt8),
+    (ChannelOrder::Rgba, ChannelType::UnormInt8),
+    (ChannelOrder::Bgra, ChannelType::UnormInt8),
+    (ChannelOrder::R, ChannelType::Float),
+    (ChannelOrder::R, ChannelType::UnormInt16),
+    (ChannelOrder::Rgba, ChannelType::Float),
+    (ChannelOrder::R, ChannelType::UnsignedInt8),
+    (ChannelOrder::R, ChannelType::UnsignedInt16),
+    (ChannelOrder::Rgba, ChannelType::UnsignedInt8),
+];
+
+fn store_first_match(
+    b: &mut Builder<'_>,
+    view: &View,
+    key: Value,
+    formats: &mut dyn Iterator<Item = Format>,
+    store: &dyn Fn(&mut Builder<'_>, &View) -> [Value; 0],
+) -> [Value; 0] {
+    let Some(format) = formats.next() else {
+        return store(b, view);
+    };
+    let known = View {
+        format: TexelFormat::known(format),
+        storage: Some(Storage::Pitched),
+        ..*view
+    };
+    let matches = b.compare(
+        key,
+        Relation::Eq,
+        format.order().value() << 16 | format.channel_type().value(),
+    );
+    b.if_else(
+        matches,
+        |b| store(b, &known),
+        |b| store_first_match(b, view, key, formats, store),
+    )
 }
 
 pub fn pack(b: &mut Builder<'_>, op: &Pack<'_>) -> Result<()> {

@@ -1,5 +1,7 @@
 //! The operands of instructions, and the table of names that they refer to.
 
+use std::fmt::Write;
+
 use smallvec::SmallVec;
 
 /// The type that a temporary is declared with.
@@ -122,11 +124,15 @@ impl Names {
 
     /// The identifier that a name stands for.
     pub fn get(&self, name: Name) -> &str {
+        &self.text[self.range(name)]
+    }
+
+    fn range(&self, name: Name) -> std::ops::Range<usize> {
         let index = usize::from(name.0);
         let start = index
             .checked_sub(1)
             .map_or(self.label_infix, |before| self.ends[before]);
-        &self.text[start..self.ends[index]]
+        start..self.ends[index]
     }
 
     /// Adds an identifier, unless PTX would not take it for one.
@@ -141,7 +147,18 @@ impl Names {
             .count();
         self.underscores = self.underscores.max(underscores);
         self.text.push_str(identifier);
+        Some(self.end_name())
+    }
+
+    /// Adds the identifier that an earlier one and a suffix of letters make.
+    pub(crate) fn add_suffixed(&mut self, stem: Name, suffix: impl std::fmt::Display) -> Name {
+        self.text.extend_from_within(self.range(stem));
+        write!(self.text, "{suffix}").expect("a string takes any text");
+        self.end_name()
+    }
+
+    fn end_name(&mut self) -> Name {
         self.ends.push(self.text.len());
-        Some(Name(self.ends.len() as u16 - 1))
+        Name(self.ends.len() as u16 - 1)
     }
 }
