@@ -53,21 +53,28 @@ impl Axis {
 
     fn in_texels(&self, b: &mut Builder<'_>, coordinate: Value) -> Value {
         let size = b.op1(Op::IntToFloat, self.size);
-        let scale_normalized = |b: &mut Builder<'_>| {
-            let [folded] = b.switch(
-                self.sampling.address,
-                |mode| mode.needs_normalized().then_some(mode),
-                |b, mode| [self.fold(b, mode, coordinate)],
-            );
-            [b.op2(Op::MulF, folded, size)]
-        };
-        let mut unnormalized = coordinate;
+        let Sampling {
+            address,
+            normalized,
+            ..
+        } = self.sampling;
+        let repeats = b.test(address, AddressMode::needs_normalized);
+        let folds = b.and(normalized, repeats);
+        let [folded] = b.change_if(folds, [coordinate], |b| {
+            let key = |mode: AddressMode| mode.needs_normalized().then_some(mode);
+            b.switch(address, key, |b, mode| [self.fold(b, mode, coordinate)])
+        });
+        let mut per_base_texel = 1.0.into();
         if self.size != self.base_size {
             let base_size = b.op1(Op::IntToFloat, self.base_size);
-            let scale = b.op2(Op::DivF, size, base_size);
-            unnormalized = b.op2(Op::MulF, coordinate, scale);
+            per_base_texel = b.op2(Op::DivF, size, base_size);
         }
-        b.change_if(self.sampling.normalized, [unnormalized], scale_normalized)[0]
+        let scale = b.select(normalized, size, per_base_texel);
+        if scale == 1.0.into() {
+            folded
+        } else {
+            b.op2(Op::MulF, folded, scale)
+        }
     }
 
     /// Removes whole periods from a normalized coordinate, as the OpenCL specification does.
