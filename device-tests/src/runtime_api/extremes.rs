@@ -1,6 +1,6 @@
 //! A stencil on images at the device's limits, where coordinates and offsets are largest.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use libtest_mimic::Trial;
 use ptx_runtime::{Buffer, Device, Format, Image, ImageDesc, Storage};
 
@@ -73,11 +73,15 @@ fn dilates(device: &Device, input: &Image, output: &Image) -> Result<()> {
             range_of(output),
             &[input.into(), output.into()],
         )?;
-        ensure!(
-            output.download::<u8>()? == expected,
-            "{mode:?}, {:?}",
-            input.desc()
-        );
+        let result = output.download::<u8>()?;
+        if let Some(at) = (0..result.len()).find(|&at| result[at] != expected[at]) {
+            bail!(
+                "wrong from ({}, {}): {mode:?}, {:?}",
+                at % width,
+                at / width,
+                input.desc()
+            );
+        }
     }
     Ok(())
 }
