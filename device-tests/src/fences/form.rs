@@ -29,7 +29,7 @@ impl Function {
 /// How far apart two work-items are. The value is the bit in which their ids differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Distance {
-    SameSubGroup = 1,
+    SameWarp = 1,
     SameGroup = 32,
     OtherGroup = 64,
 }
@@ -85,7 +85,7 @@ impl Form {
     pub fn orders(&self, memory: FenceFlags, distance: Distance) -> bool {
         let reach = match self.scope {
             MemoryScope::WorkItem => return false,
-            MemoryScope::SubGroup => Distance::SameSubGroup,
+            MemoryScope::SubGroup => Distance::SameWarp,
             MemoryScope::Device | MemoryScope::AllSvmDevices if memory == FenceFlags::GLOBAL => {
                 Distance::OtherGroup
             }
@@ -99,7 +99,7 @@ impl Form {
         match self.function {
             Function::MemFence | Function::AtomicFence => false,
             Function::WorkGroupBarrier => distance <= Distance::SameGroup,
-            Function::SubGroupBarrier => distance == Distance::SameSubGroup,
+            Function::SubGroupBarrier => distance == Distance::SameWarp,
         }
     }
 

@@ -22,7 +22,7 @@ const MEDIA: [(Medium, &str); 4] = [
     (Medium::Image(Storage::Pitched), "pitched_image"),
 ];
 const DISTANCES: [(Distance, &str); 3] = [
-    (Distance::SameSubGroup, "within_a_sub_group"),
+    (Distance::SameWarp, "within_a_sub_group"),
     (Distance::SameGroup, "within_a_group"),
     (Distance::OtherGroup, "across_groups"),
 ];
@@ -128,8 +128,8 @@ pub fn trials() -> Vec<Trial> {
         }
         // Neighbouring lanes take turns, so half of a warp waits while the other half fences.
         // This includes the calls that order nothing.
-        let rallies: Vec<_> = rallies(Medium::Global, Distance::SameSubGroup).collect();
-        let name = match rallies[0].form.joins(Distance::SameSubGroup) {
+        let rallies: Vec<_> = rallies(Medium::Global, Distance::SameWarp).collect();
+        let name = match rallies[0].form.joins(Distance::SameWarp) {
             true => "ends_after_a_divergent_branch",
             false => "ends_in_a_divergent_branch",
         };
