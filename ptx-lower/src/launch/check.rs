@@ -5,6 +5,10 @@ use ptx_defines::{ErrorCode, ImageKind};
 use super::{Launch, Value};
 use crate::manifest::{Argument, ArgumentKind, Assumption, Hidden, Kernel};
 
+/// CUDA's limits on a block, which hold for a work-group even where it does not become one.
+const MAX_GROUP_ITEMS: u32 = 1024;
+pub(super) const MAX_GROUP_DEPTH: u32 = 64;
+
 /// Why a kernel cannot be launched as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -52,8 +56,8 @@ pub enum LaunchError {
     /// The kernel requires another work-group size.
     #[error("the kernel requires the work-group size {0:?}")]
     RequiredGroup([u32; 3]),
-    /// The work-group is larger than the kernel can run.
-    #[error("the work-group size {group:?} is over the limit of {limit} work-items, 64 along z")]
+    /// The work-group is empty, or larger than the kernel can run.
+    #[error("the work-group size {group:?} is empty, or over the limit of {limit} work-items, 64 along z")]
     GroupTooLarge {
         /// The work-group size.
         group: [u32; 3],
@@ -127,7 +131,8 @@ impl Kernel {
         {
             return Err(LaunchError::RequiredGroup(required));
         }
-        if (0..3).any(|axis| !size[axis].is_multiple_of(group[axis].into())) {
+        check_group(group, MAX_GROUP_ITEMS)?;
+ if (0..3).any(|axis| !size[axis].is_multiple_of(group[axis].into())) {
             return Err(LaunchError::UnevenGroups { group, size });
         }
         Ok(())
@@ -171,6 +176,12 @@ impl Kernel {
             expected: argument.kind,
         })
     }
+}
+
+pub(super) fn check_group(group: [u32; 3], limit: u32) -> Result<(), LaunchError> {
+    let items = group.iter().try_fold(1u32, |items, &side| items.checked_mul(side));
+    let fits = items.is_some_and(|items| (1..=limit).contains(&items)) && group[2] <= MAX_GROUP_DEPTH;
+    fits.then_some(()).ok_or(LaunchError::GroupTooLarge { group, limit })
 }
 
 /// Depth images are stored and addressed as their colour counterparts are.

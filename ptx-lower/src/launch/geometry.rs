@@ -1,12 +1,12 @@
 //! Chooses the grid and the block.
 
+use super::check::{MAX_GROUP_DEPTH, check_group};
 use super::interior::Interior;
 use super::{Launch, LaunchError, NdRange};
 use crate::manifest::{Kernel, Shape};
 
 /// Large enough to hide the cost of starting a block, and small enough to pack an SM well.
 const BLOCK_THREADS: u32 = 256;
-const MAX_BLOCK_DEPTH: u32 = 64;
 const MAX_GRID: [u64; 3] = [i32::MAX as u64, 65535, 65535];
 
 /// The sizes that `cuLaunchKernel` takes.
@@ -39,17 +39,7 @@ impl Kernel {
             Shape::Groups => {
                 let given = launch.range.group().or(self.required_group_size);
                 let group = given.unwrap_or_else(|| dividing_block(size, threads));
-                let items = group
-                    .iter()
-                    .try_fold(1u32, |items, &side| items.checked_mul(side));
-                if !items.is_some_and(|items| (1..=max_threads).contains(&items))
-                    || group[2] > MAX_BLOCK_DEPTH
-                {
-                    return Err(LaunchError::GroupTooLarge {
-                        group,
-                        limit: max_threads,
-                    });
-                }
+                check_group(group, max_threads)?;
                 (group, covering(size, group))
             }
             Shape::Items { block_width } => {
@@ -92,7 +82,7 @@ fn overhanging_block(size: [u64; 3], width: u32, threads: u32) -> [u32; 3] {
     [
         width,
         height,
-        fit(2, (threads / (width * height)).min(MAX_BLOCK_DEPTH)),
+        fit(2, (threads / (width * height)).min(MAX_GROUP_DEPTH)),
     ]
 }
 
@@ -125,7 +115,7 @@ fn dividing_block(size: [u64; 3], threads: u32) -> [u32; 3] {
     [
         width,
         height,
-        divisor(2, (threads / (width * height)).min(MAX_BLOCK_DEPTH)),
+        divisor(2, (threads / (width * height)).min(MAX_GROUP_DEPTH)),
     ]
     .map(|s| s.max(1))
 }
@@ -146,7 +136,7 @@ mod tests {
             for threads in [1, 96, 256] {
                 let block = dividing_block(size, threads);
                 assert!((0..3).all(|axis| size[axis] % u64::from(block[axis]) == 0));
-                assert!(block.iter().product::<u32>() <= threads && block[2] <= MAX_BLOCK_DEPTH);
+                assert!(block.iter().product::<u32>() <= threads && block[2] <= MAX_GROUP_DEPTH);
             }
         }
         assert_eq!(dividing_block([1920, 1080, 1], 256), [32, 8, 1]);

@@ -26,6 +26,8 @@ const ADDRESSING_INSTRUCTIONS: f32 = 6.0;
 const DETOUR_TAKEN: f32 = 1.5 * TAKEN;
 /// A multiprocessor's share of the card's memory bandwidth.
 const MEMORY_BYTES_PER_CLOCK: f32 = 13.0;
+/// Longer code waits for its own instructions.
+const CACHED_INSTRUCTIONS: f32 = 2000.0;
 /// How much of the other units' time the busiest one does not hide.
 const EXPOSED: f32 = 0.3;
 
@@ -101,7 +103,8 @@ impl Cost {
         ];
         let busiest = units.into_iter().fold(0.0, f32::max);
         let crowding = 1.0 + (registers.saturating_sub(40) as f32 / 160.0).powi(2);
-        (busiest + EXPOSED * (units.iter().sum::<f32>() - busiest)) * crowding
+        let fetching = 1.0 + 0.08 * (self.instructions / CACHED_INSTRUCTIONS).log2().max(0.0);
+ (busiest + EXPOSED * (units.iter().sum::<f32>() - busiest)) * crowding * fetching
     }
 }
 
