@@ -57,7 +57,9 @@ pub enum LaunchError {
     #[error("the kernel requires the work-group size {0:?}")]
     RequiredGroup([u32; 3]),
     /// The work-group is empty, or larger than the kernel can run.
-    #[error("the work-group size {group:?} is empty, or over the limit of {limit} work-items, 64 along z")]
+    #[error(
+        "the work-group size {group:?} is empty, or over the limit of {limit} work-items, 64 along z"
+    )]
     GroupTooLarge {
         /// The work-group size.
         group: [u32; 3],
@@ -132,7 +134,7 @@ impl Kernel {
             return Err(LaunchError::RequiredGroup(required));
         }
         check_group(group, MAX_GROUP_ITEMS)?;
- if (0..3).any(|axis| !size[axis].is_multiple_of(group[axis].into())) {
+        if (0..3).any(|axis| !size[axis].is_multiple_of(group[axis].into())) {
             return Err(LaunchError::UnevenGroups { group, size });
         }
         Ok(())
@@ -179,9 +181,13 @@ impl Kernel {
 }
 
 pub(super) fn check_group(group: [u32; 3], limit: u32) -> Result<(), LaunchError> {
-    let items = group.iter().try_fold(1u32, |items, &side| items.checked_mul(side));
-    let fits = items.is_some_and(|items| (1..=limit).contains(&items)) && group[2] <= MAX_GROUP_DEPTH;
-    fits.then_some(()).ok_or(LaunchError::GroupTooLarge { group, limit })
+    let items = group
+        .iter()
+        .try_fold(1u32, |items, &side| items.checked_mul(side));
+    let fits =
+        items.is_some_and(|items| (1..=limit).contains(&items)) && group[2] <= MAX_GROUP_DEPTH;
+    fits.then_some(())
+        .ok_or(LaunchError::GroupTooLarge { group, limit })
 }
 
 /// Depth images are stored and addressed as their colour counterparts are.

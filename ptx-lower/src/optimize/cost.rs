@@ -104,7 +104,7 @@ impl Cost {
         let busiest = units.into_iter().fold(0.0, f32::max);
         let crowding = 1.0 + (registers.saturating_sub(40) as f32 / 160.0).powi(2);
         let fetching = 1.0 + 0.08 * (self.instructions / CACHED_INSTRUCTIONS).log2().max(0.0);
- (busiest + EXPOSED * (units.iter().sum::<f32>() - busiest)) * crowding * fetching
+        (busiest + EXPOSED * (units.iter().sum::<f32>() - busiest)) * crowding * fetching
     }
 }
 

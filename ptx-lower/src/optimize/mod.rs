@@ -28,6 +28,8 @@ mod search;
 mod state;
 mod step;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod texel;
 mod walk;
 mod write;
