@@ -112,7 +112,8 @@ impl Body<'_> {
                 format!("max(-radius, -{id})"),
                 format!("min(radius, width - 1 - {id})"),
             ),
-            12 => (low.to_string(), "(int)(seen % 3)".to_owned()),
+            12 | 13 if self.scene.obstacles => (low.to_string(), "(int)(seen % 3)".to_owned()),
+            12 => (low.to_string(), "stride & 3".to_owned()),
             _ => (low.to_string(), format!("({id} & 1)")),
         };
         let pragma = dice.weighted(&[(6, ""), (2, "#pragma unroll\n"), (2, "#pragma unroll 1\n")]);
@@ -152,11 +153,15 @@ impl Body<'_> {
 
     /// An index that is known only at run time keeps the array in local memory.
     fn private_array(&self, access: &Access) -> String {
-        let index = self
-            .dice
-            .pick(&["hash.x % 6", "(uint)(x + y) % 6", "(uint)radius % 6", "4"]);
+        let [index, halved] = match self.scene.obstacles {
+            true => [
+                self.dice.pick(&["hash.x % 6", "(uint)(x + y) % 6"]),
+                "(x & 1) + 2",
+            ],
+            false => [self.dice.pick(&["(uint)radius % 6", "4"]), "stride & 3"],
+        };
         format!(
-            "{{\nfloat4 kept[6];\nfor (int i = 0; i < 6; i++) kept[i] = {};\nkept[(x & 1) + 2] *= 0.5f;\n\
+            "{{\nfloat4 kept[6];\nfor (int i = 0; i < 6; i++) kept[i] = {};\nkept[{halved}] *= 0.5f;\n\
              sum += kept[{index}] - kept[3];\n}}\n",
             access.value("i % 3 - 1", "i / 3"),
         )
@@ -193,11 +198,13 @@ impl Body<'_> {
             "get_image_dim(out0).y + get_work_dim()".to_owned(),
             format!("get_global_size({axis}) * 5 + get_global_offset({axis})"),
             format!("get_global_id({axis})"),
-            "get_global_id(radius & 1)".to_owned(),
-            "get_global_linear_id()".to_owned(),
-            format!("get_num_groups({axis}) * get_local_size({axis})"),
         ];
-        if self.scene.group.is_some() {
+        if self.scene.obstacles {
+            queries
+                .extend(["get_global_id(radius & 1)", "get_global_linear_id()"].map(String::from));
+            queries.push(format!("get_num_groups({axis}) * get_local_size({axis})"));
+        }
+        if self.scene.obstacles && self.scene.group.is_some() {
             let names = [
                 "get_local_id",
                 "get_group_id",

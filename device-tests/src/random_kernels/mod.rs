@@ -63,7 +63,10 @@ impl Sample {
             }
             Kind::LargeLaunches => (dice.pick(&[700, 1400, 1400, 2400]), None),
         };
-        let (name, scene) = (format!("kernel{seed}"), Scene::random(&dice, side));
+        let (name, scene) = (
+            format!("kernel{seed}"),
+            Scene::random(&dice, side, seed % 4 == 3),
+        );
         let text = source::kernel(&dice, &name, &scene);
         let resized = dice.chance(50).then(|| scene.resized(&dice));
         Self {

@@ -1,6 +1,8 @@
 constant float FIXED[8] = {0.25f, -0.125f, 0.3f, 0.0f, 1.0f, 0.07f, -0.4f, 0.11f};
 
 #define ID_FROM_GROUP(axis) (get_group_id(axis) * get_local_size(axis) + get_local_id(axis) + get_global_offset(axis))
+#define INDEX(axis) (get_global_id(axis) - get_global_offset(axis))
+#define CELL ((INDEX(2) * get_global_size(1) + INDEX(1)) * get_global_size(0) + INDEX(0))
 
 static uint4 stir(uint4 hash, uint4 bits) { return hash * 31 + bits; }
 

@@ -62,6 +62,8 @@ pub struct Scalars {
 /// Everything about a kernel's launches but its source.
 #[derive(Clone, Debug)]
 pub struct Scene {
+    /// Whether the kernel may do things that forbid tiling, such as barriers and atomics.
+    pub obstacles: bool,
     pub size: [u32; 2],
     /// With more than one, the range has three dimensions, and the planes interleave as rows.
     pub planes: u32,
@@ -77,9 +79,9 @@ pub struct Scene {
 
 impl Scene {
     /// A launch with sides of about `side`, or for a fifth of the small ones much thinner.
-    pub fn random(dice: &Dice, side: u32) -> Self {
+    pub fn random(dice: &Dice, side: u32, obstacles: bool) -> Self {
         let group = dice
-            .chance(30)
+            .chance(if obstacles { 50 } else { 25 })
             .then(|| dice.pick(&[[16, 16], [32, 8], [8, 8], [64, 1], [1, 16], [5, 3], [32, 4]]));
         let mut size = [dice.count(side..=2 * side), dice.count(side / 2..=side)];
         if side < 512 && dice.chance(20) {
@@ -109,13 +111,14 @@ impl Scene {
         let mut inputs = [(); 3].map(|()| picture(dice, some_size()));
         let mut outputs =
             [(); 2].map(|()| picture(dice, if dice.chance(70) { end } else { near_end() }));
+        let rare = if obstacles { 2 } else { 0 };
         let sharing = dice.weighted(&[
-            (14, Sharing::Nothing),
-            (2, Sharing::Inputs),
-            (1, Sharing::Outputs),
-            (1, Sharing::InPlace),
-            (1, Sharing::ReadWrite),
-            (1, Sharing::Buffers),
+            (8, Sharing::Nothing),
+            (1, Sharing::Inputs),
+            (rare, Sharing::Outputs),
+            (rare, Sharing::InPlace),
+            (rare, Sharing::ReadWrite),
+            (rare, Sharing::Buffers),
         ]);
         match sharing {
             Sharing::Inputs => inputs[1] = inputs[0],
@@ -147,6 +150,7 @@ impl Scene {
         let sampler =
             Sampler::new().with_address(dice.pick(&[AddressMode::ClampToEdge, AddressMode::Clamp]));
         Self {
+            obstacles,
             size,
             planes,
             offset,

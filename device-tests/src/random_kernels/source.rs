@@ -32,7 +32,7 @@ pub fn kernel(dice: &Dice, name: &str, scene: &Scene) -> String {
         Sharing::Buffers => "hash += old_cells[cell];\n".to_owned(),
         _ => String::new(),
     };
-    let exchange = if scene.group.is_some() && dice.chance(20) {
+    let exchange = if scene.obstacles && scene.group.is_some() && dice.chance(30) {
         exchange(&accesses[0])
     } else {
         String::new()
@@ -55,10 +55,10 @@ pub fn kernel(dice: &Dice, name: &str, scene: &Scene) -> String {
     };
     format!(
         "kernel void {name}({}) {{\n{}\n\
-         size_t cell = get_global_linear_id();\n\
+         size_t cell = CELL;\n\
          float4 sum = 0;\nuint4 hash = {};\n{start}{exchange}{work}}}\n",
         parameters(scene),
-        ids(dice, scene.planes),
+        ids(dice, scene),
         dice.pick(&["1", "x * 7 + y * 131"]),
     )
 }
@@ -83,7 +83,8 @@ fn parameters(scene: &Scene) -> String {
     )
 }
 
-fn ids(dice: &Dice, planes: u32) -> String {
+fn ids(dice: &Dice, scene: &Scene) -> String {
+    let planes = scene.planes;
     if planes > 1 {
         return format!(
             "int x = get_global_id(0), y = get_global_id(1) * {planes} + get_global_id(2);"
@@ -92,7 +93,7 @@ fn ids(dice: &Dice, planes: u32) -> String {
     let ids = dice.weighted(&[
         (10, "int x = get_global_id(0), y = get_global_id(1);"),
         (2, "int2 place = (int2)(get_global_id(0), get_global_id(1));\nint x = place.x, y = place.y;"),
-        (1, "int x = ID_FROM_GROUP(0), y = ID_FROM_GROUP(1);"),
+        (2 * u32::from(scene.obstacles), "int x = ID_FROM_GROUP(0), y = ID_FROM_GROUP(1);"),
 ]);
     ids.to_owned()
 }
@@ -172,9 +173,12 @@ fn writes(dice: &Dice, scene: &Scene) -> String {
         text += &scattered_write(dice, "out1", second);
     }
     if scene.sharing == Sharing::Buffers || dice.chance(15) {
-        text += "cells[cell] += hash.x ^ as_uint(sum.x);\n";
+        text += &format!(
+            "cells[cell] {} hash.x ^ as_uint(sum.x);\n",
+            if scene.obstacles { "+=" } else { "=" }
+        );
     }
-    if dice.chance(5) {
+    if scene.obstacles && dice.chance(15) {
         text += "atomic_add(counters + hash.x % 64, hash.y);\n";
     }
     text
