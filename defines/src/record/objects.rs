@@ -81,8 +81,8 @@ pub fn fetches_floats(format: Format) -> bool {
 /// Whether the texture unit can filter the format. Lowered code filters the others itself.
 pub fn filters_in_hardware(format: Format) -> bool {
     let needs_coverage = matches!(format.order(), ChannelOrder::Rx | ChannelOrder::Rgx);
-    let converts = fetches_floats(format) || format.channel_type() == ChannelType::SnormInt16;
-    converts && !needs_coverage
+    // It would blend the lowest SNORM code as a value below −1.
+    fetches_floats(format) && format.channel_type() != ChannelType::SnormInt8 && !needs_coverage
 }
 
 /// One of the texture objects in a record.

@@ -125,7 +125,7 @@ pub struct Dimensions<'a> {
 /// Asks whether code may [`assume_plain`](Image::assume_plain).
 ///
 /// The plain formats have the order R, RG, RGBA, BGRA or DEPTH, and a type that is
-/// neither packed nor `SNORM_INT16`.
+/// neither packed nor SNORM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IsPlain<'a> {
     /// The image.

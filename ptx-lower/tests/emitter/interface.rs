@@ -249,8 +249,8 @@ fn a_plain_generic_read_has_no_branch_and_no_helper() {
         .unwrap();
         instructions(&code) == ["mov.b32 %p, 1;"]
     };
-    // Eleven types each of R, RG and RGBA, four of BGRA and two of DEPTH.
-    assert_eq!(Format::all().filter(is_plain).count(), 39);
+    // Ten types each of R, RG and RGBA, three of BGRA and two of DEPTH.
+    assert_eq!(Format::all().filter(is_plain).count(), 35);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Reads one texel at an integer place.
 
 use ptx_defines::record::{RecordField, TextureSlot};
-use ptx_defines::{ChannelOrder, NumericClass};
+use ptx_defines::{ChannelOrder, Encoding, NumericClass};
 
 use super::format::{TexelFormat, has_coverage};
 use super::view::{Place, View};
@@ -50,7 +50,9 @@ pub fn is_rare(b: &mut Builder<'_>, format: &TexelFormat) -> Value {
     let by_order = b.test(format.order, |f| {
         !matches!(f.order(), R | Rg | Rgba | Bgra | Depth)
     });
-    let by_type = b.test(format.channel_type, |f| !decode::arrives_decoded(f));
+    let by_type = b.test(format.channel_type, |f| {
+        !decode::arrives_decoded(f) || f.encoding() == Encoding::Snorm
+    });
     b.or(by_order, by_type)
 }
 
@@ -85,7 +87,7 @@ fn lanes(b: &mut Builder<'_>, view: &View, place: &Place) -> Quad {
     let handle = view
         .record
         .field(b, RecordField::Texture(TextureSlot::Fetch));
-    let (geometry, at) = view.coordinates(b, place.axes, place.layer);
+    let (geometry, at) = view.texture_coordinates(b, place.axes, place.layer);
     let level = place.level.index.map(|index| b.in_register(index));
     let returns_floats = view.format.class == NumericClass::Float;
     let into = b.temps();

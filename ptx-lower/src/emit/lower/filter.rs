@@ -157,7 +157,7 @@ impl Reader<'_> {
             });
         }
         let tex = |b: &mut Builder<'_>, at| {
-            let (geometry, at) = view.coordinates(b, at, self.layer);
+            let (geometry, at) = view.texture_coordinates(b, at, self.layer);
             let into = b.temps();
             let tex = Tex {
                 into,

@@ -232,7 +232,24 @@ impl View {
         })
     }
 
-    /// The geometry and the coordinate vector of a texture or surface instruction.
+    /// The geometry and the coordinate vector of `tex`.
+    pub fn texture_coordinates(
+        &self,
+        b: &mut Builder<'_>,
+        axes: [Value; 3],
+        layer: Value,
+    ) -> (Geometry, Vector) {
+        if self.kind != ImageKind::D1 {
+            return self.coordinates(b, axes, layer);
+        }
+        // A 1D array is a 2D texture of one row. `tex.1d` finds only zeros in it.
+        (
+            Geometry::D2,
+            smallvec![b.in_register(axes[0]), b.in_register(ZERO)],
+        )
+    }
+
+    /// The geometry and the coordinate vector of a surface instruction.
     pub fn coordinates(
         &self,
         b: &mut Builder<'_>,

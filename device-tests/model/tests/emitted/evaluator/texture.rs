@@ -94,7 +94,13 @@ impl Memory {
             panic!("tex of a surface");
         };
         let texture = self.record.texture(slot).expect("it has a handle");
-        let (slice, at) = self.split(geometry, at);
+        // The texture unit sees a 1D array as one row of a 2D texture.
+        let (slice, at) = if self.shape.kind == ImageKind::D1 {
+            assert_eq!((geometry, &at[1..]), (Geometry::D2, &[0][..]));
+            self.split(Geometry::D1, &at[..1])
+        } else {
+            self.split(geometry, at)
+        };
         let slice = slice.min(i64::from(self.shape.slices()) - 1);
         // An object over one level of a layered mip chain has the wrong distance between layers.
         assert!(
