@@ -61,11 +61,34 @@ impl Graph<'_> {
                 let (yes, no) = (self.and(condition, yes), self.and(otherwise, no));
                 self.or(yes, no)
             }
-            _ => {
-                let bytes = self[yes].bytes;
-                let opcode = ["selp.b16", "selp.b32", "selp.b64"][bytes as usize / 4];
-                self.op(opcode, &[yes, no, condition], bytes)
+            _ => self.select_value(condition, yes, no),
+        }
+    }
+
+    /// `if a { if b { x = y } }` becomes one choice, whose predicate all channels share.
+    fn select_value(&mut self, condition: Id, yes: Id, no: Id) -> Id {
+        let otherwise = self.not(condition);
+        for (outer, choice, other) in [(condition, yes, no), (otherwise, no, yes)] {
+            if let Some((inner, value)) = self.choice_against(choice, other) {
+                let both = self.and(outer, inner);
+                return self.select(both, value, other);
             }
+        }
+        let bytes = self[yes].bytes;
+        let opcode = ["selp.b16", "selp.b32", "selp.b64"][bytes as usize / 4];
+        self.op(opcode, &[yes, no, condition], bytes)
+    }
+
+    /// If `choice` selects between `other` and some value: when it takes that value, and the value.
+    fn choice_against(&mut self, choice: Id, other: Id) -> Option<(Id, Id)> {
+        let Node::Op(opcode, inputs) = &self[choice].node else {
+            return None;
+        };
+        match inputs[..] {
+            _ if !opcode.starts_with("selp") => None,
+            [yes, no, condition] if no == other => Some((condition, yes)),
+            [yes, no, condition] if yes == other => Some((self.not(condition), no)),
+            _ => None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
+use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use super::Layout;
@@ -151,6 +152,21 @@ fn reference(op: IntOp, signed: bool, a: i128, b: i128) -> i128 {
     number(result, false)
 }
 
+/// The value of a graph of selects and predicates, where argument `n` is bit `n` of `truths`.
+fn chosen(graph: &Graph<'_>, id: Id, truths: u64) -> u64 {
+    let input = |inputs: &[Id], index: usize| chosen(graph, inputs[index], truths);
+    match &graph[id].node {
+        &Node::Const(bits) => bits,
+        &Node::Argument(index, _) => truths >> index & 1,
+        Node::Op(opcode, inputs) => match &**opcode {
+            "not.pred" => 1 - input(inputs, 0),
+            "and.pred" => input(inputs, 0) & input(inputs, 1),
+            _ => input(inputs, 1 - input(inputs, 2) as usize),
+        },
+        other => unreachable!("{other:?}"),
+    }
+}
+
 fn with_graph<T>(body: impl FnOnce(&mut Graph<'_>) -> T) -> T {
     let facts = Facts::new()
         .value(0, &1000i32.to_le_bytes())
@@ -202,6 +218,22 @@ proptest! {
             if let Some(bits) = thread.bits(graph, part).filter(|_| thread.is_interior(graph)) {
                 let expected = wrap(thread.of(&a) >> (8 * offset), bytes);
                 assert_eq!(bits, expected.rem_euclid(1 << if signed { 64 } else { 8 * bytes }));
+            }
+        });
+    }
+
+    #[test]
+    fn nested_selects_choose_the_same_value(steps in prop::collection::vec((0..3usize, any::<bool>(), any::<[Index; 2]>()), 1..8), truths in 0..8u64) {
+        with_graph(|graph| {
+            let mut values = Vec::from([0, 1, 2].map(|value| (graph.constant(value, 4), value)));
+            for (argument, negated, picks) in steps {
+                let test = graph.add(Node::Argument(argument, Slice::unsigned(0, 1)), 0);
+                let condition = if negated { graph.not(test) } else { test };
+                let [yes, no] = picks.map(|pick| *pick.get(&values));
+                let expected = if (truths >> argument & 1 == 1) != negated { yes.1 } else { no.1 };
+                let select = graph.select(condition, yes.0, no.0);
+                assert_eq!(chosen(graph, select, truths), expected);
+                values.push((select, expected));
             }
         });
     }
