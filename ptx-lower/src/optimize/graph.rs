@@ -39,7 +39,6 @@ pub(super) struct Entry {
     /// The width of its register. A predicate has none.
     pub bytes: u32,
     pub sources: Sources,
-
     /// A bit for each of the graph's `candidates` that it depends on.
     candidates: u64,
 }
@@ -49,7 +48,6 @@ pub(super) struct Graph<'a> {
     pub layout: Layout,
     pub bounds: Bounds<'a>,
     pub entries: Vec<Entry>,
-
     /// Each use of a value from memory, with how many reads its work-item had made by then.
     pub history: Vec<(u32, Id)>,
     pub reads: u32,
@@ -78,7 +76,6 @@ impl<'a> Graph<'a> {
             layout,
             bounds: Bounds::new(facts, layout),
             entries: Vec::new(),
-
             history: Vec::new(),
             reads: 0,
             rows_read: BTreeSet::new(),
@@ -141,7 +138,6 @@ impl<'a> Graph<'a> {
             node,
             bytes,
             sources,
-
             candidates,
         });
         Id(self.entries.len() as u32 - 1)

@@ -79,7 +79,6 @@ pub(crate) enum Obstacle {
 struct Layout {
     tile: Tile,
     row_stride: u32,
-
     /// Whether to tile however small the interior is.
     forced: bool,
 }
@@ -91,7 +90,6 @@ impl Layout {
             height: 1,
         },
         row_stride: 1,
-
         forced: false,
     };
 

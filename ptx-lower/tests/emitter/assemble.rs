@@ -104,7 +104,8 @@ fn run(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn assemble(emitter: &Emitter, operations: &[Operation<'_>]) {
+/// Returns the machine code.
+fn assemble(emitter: &Emitter, operations: &[Operation<'_>]) -> String {
     // The folder stays behind on failure, for the line numbers in the message.
     let folder = tempfile::tempdir().unwrap().keep();
     let (ptx, cubin) = (folder.join("module.ptx"), folder.join("module.cubin"));
@@ -114,8 +115,10 @@ fn assemble(emitter: &Emitter, operations: &[Operation<'_>]) {
         .arg(&ptx)
         .arg("-o")
         .arg(&cubin));
-    assert!(run(Command::new("nvdisasm").arg("-c").arg(&cubin)).contains("EXIT"));
+    let machine_code = run(Command::new("nvdisasm").arg("-c").arg(&cubin));
+    assert!(machine_code.contains("EXIT"));
     std::fs::remove_dir_all(folder).unwrap();
+    machine_code
 }
 
 fn every_operation_assembles(target: Target) {
@@ -153,4 +156,16 @@ fn for_sm_90() {
 #[ignore = "needs ptxas and nvdisasm"]
 fn for_sm_120() {
     every_operation_assembles(Target::SM_120);
+}
+
+/// A code is the low bits of a float. Given the chance, ptxas stores that float's value instead.
+#[test]
+#[ignore = "needs ptxas and nvdisasm"]
+fn narrow_texels_are_cut_and_not_converted() {
+    for target in [Target::SM_75, Target::SM_90, Target::SM_120] {
+        for write in catalogue::narrow_writes() {
+            let machine_code = assemble(&Emitter::new(target), &[write]);
+            assert!(!machine_code.contains("F2I"), "{target}: {write:?}");
+        }
+    }
 }

@@ -1,6 +1,9 @@
 //! Lists operations that between them reach every branch of the lowering.
 
-use ptx_defines::{FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope, NumericClass, Storage};
+use ptx_defines::{
+    ChannelOrder, ChannelType, FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope,
+    NumericClass, Storage,
+};
 use ptx_lower::{
     AccessPath, Channel, Comparison, Coord, DepthCompare, Dimensions, Fence, Gather, Given, Image,
     ImageProperty, IsPlain, Operand, Operation, Pack, Query, Read, RecordSource, Reg,
@@ -99,6 +102,23 @@ pub fn formats() -> List {
         );
     }
     list
+}
+
+/// Writes of texels that are smaller than a register, with no guard.
+pub fn narrow_writes() -> List {
+    let (at, from) = (
+        Coord::i32(ImageKind::D2, INTEGERS).assume_inside(),
+        texel(TexelType::F32),
+    );
+    let types = [ChannelType::UnormInt8, ChannelType::SnormInt16];
+    let formats = types.map(|of| Format::new(ChannelOrder::R, of).unwrap());
+    let images =
+        formats.map(|format| Storage::ALL.map(|storage| Image::known(format, storage, RECORD)));
+    images
+        .into_iter()
+        .flatten()
+        .map(|image| Write { image, at, from }.into())
+        .collect()
 }
 
 /// Every sampler, known, with an integer and a float coordinate.

@@ -1,4 +1,4 @@
-//! The key sequences, against the text in `expected/`. `BLESS=1 cargo test` rewrites those files.
+//! The key sequences, against the text in `expected/`. `REFRESH=1 cargo test` rewrites those files.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ fn check<'a>(name: &str, operation: impl Into<Operation<'a>>) {
     let actual = emitter.lower(operation).unwrap().to_string();
     let path =
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/emitter/expected/{name}.txt"));
-    if std::env::var_os("BLESS").is_some() {
+    if std::env::var_os("REFRESH").is_some() {
         std::fs::write(&path, &actual).unwrap();
     }
     let expected = std::fs::read_to_string(&path).unwrap();

@@ -49,7 +49,11 @@ fn transfer(
             bytes,
             |bytes| bytes,
             |b, bytes| {
-                let data = Vector::from_slice(&words[..bytes.div_ceil(4) as usize]);
+                let mut data = Vector::from_slice(&words[..bytes.div_ceil(4) as usize]);
+                if bytes < 4 && direction == Direction::Store {
+                    // Left to cut a word that a float instruction made, ptxas converts the float.
+                    data[0] = b.op1(Op::Low16, data[0]);
+                }
                 let instruction = access(b, bytes, data);
                 b.push_if(inside, instruction);
                 []

@@ -137,6 +137,7 @@ ops! {
     MadWide "mad.wide.u32" B64 3 false;
     Widen "cvt.u64.u32" B64 1 false;
     Low32 "cvt.u32.u32" B32 1 false;
+    Low16 "cvt.u16.u32" B16 1 false;
 
     AddF "add.rn.f32" B32 2 true;
     SubF "sub.rn.f32" B32 2 true;

@@ -95,7 +95,7 @@ pub struct SurfaceAccess {
     pub at: Vector,
     /// The size of each element of `data`: 8, 16 or 32.
     pub bits: u32,
-    /// The 32-bit registers that are loaded, zero-extended, or stored.
+    /// The registers that are loaded, zero-extended to 32 bits, or whose low bits are stored.
     pub data: Vector,
 }
 

@@ -73,7 +73,7 @@ pub fn evaluate(op: Op, wide: [u64; 3]) -> u64 {
         Op::MadWide => return (u64::from(a) * u64::from(b)).wrapping_add(wide[2]),
 
         Op::Mov32 | Op::Widen | Op::Low32 => a,
-        Op::Mov16 => a & 0xFFFF,
+        Op::Mov16 | Op::Low16 => a & 0xFFFF,
         Op::Select32 => [a, b][usize::from(c == 0)],
         Op::And | Op::AndPred => a & b,
         Op::Or | Op::OrPred => a | b,

@@ -1,16 +1,17 @@
 //! Writes the interior's PTX.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+
+use ptx_defines::record::RecordField;
+use rustc_hash::FxHashSet;
 
 use super::Interior;
 use super::affine::{Affine, Unknown};
-use super::node::{Access, Id, ImageOp, Node, Object, SamplerOperand, Slice};
-use crate::emit::{EmitError, Image, Operand, Pack, RecordSource, SamplerSource, Texel, Unpack};
+use super::node::{Id, Node, Object, Slice};
+use crate::emit::{EmitError, Operand, Pack, Texel, Unpack};
 use crate::manifest::{Axis, Hidden, Quantity};
-use crate::rewrite::builtin::{Builtin, Call};
 use crate::rewrite::writer::{Word, Writer, put};
-use crate::syntax::type_bytes;
-use ptx_defines::record::RecordField;
 
 /// Like `put!`, for lines whose arguments borrow the printer.
 macro_rules! emit {
@@ -19,6 +20,8 @@ macro_rules! emit {
         put!($printer.out, "{line}");
     }};
 }
+
+mod access;
 
 /// The type and the name's letter for registers of 0, 2, 4 and 8 bytes.
 const CLASSES: [(&str, char); 4] = [("pred", 'p'), ("b16", 'h'), ("b32", 'r'), ("b64", 'd')];
@@ -62,10 +65,10 @@ impl<'p, 'a> Printer<'p, 'a> {
             match &interior.schedule.detour {
                 Some((wanted, stretch)) if stretch.start == position => emit!(
                     printer,
-                    "@!{} bra {prefix}rejoin;",
+                    "@!{} bra {prefix}skipped;",
                     printer.register(*wanted)
                 ),
-                Some((_, stretch)) if stretch.end == position => emit!(printer, "{prefix}rejoin:"),
+                Some((_, stretch)) if stretch.end == position => printer.rejoin(stretch.clone()),
                 _ => {}
             }
             printer.node(id)?;
@@ -83,6 +86,23 @@ impl<'p, 'a> Printer<'p, 'a> {
         out.append(statements);
         put!(out, "ret;");
         Ok(())
+    }
+
+    /// Ends the stretch that a thread may skip, and gives a value to what is read after it.
+    fn rejoin(&mut self, stretch: Range<usize>) {
+        let (order, prefix) = (&self.interior.schedule.order, &self.out.setting.prefix);
+        let inputs = |id: &Id| self.interior.entries[id.index()].node.inputs();
+        let read_later: FxHashSet<_> = order[stretch.end..].iter().flat_map(inputs).collect();
+        emit!(self, "bra {prefix}rejoin;\n{prefix}skipped:");
+        for &id in order[stretch].iter().filter(|id| read_later.contains(id)) {
+            self.clear(&self.register(id), self.bytes(id));
+        }
+        emit!(self, "{prefix}rejoin:");
+    }
+
+    /// ptxas miscompiles code that reads an unset register, even where the value cannot matter.
+    fn clear(&mut self, register: &str, bytes: u32) {
+        emit!(self, "mov.{} {register}, 0;", CLASSES[class(bytes)].0);
     }
 
     fn bytes(&self, id: Id) -> u32 {
@@ -333,114 +353,5 @@ impl<'p, 'a> Printer<'p, 'a> {
         };
         emit!(self, "cvt.u64.u{bits} {to}, {from};");
         self.unknowns.insert(unknown, to);
-    }
-
-    fn memory(&mut self, id: Id, access: &Access) {
-        let Access {
-            mnemonic, element, ..
-        } = access;
-        let (mut offset, mut mnemonic) = (access.offset, &**mnemonic);
-        let registers: Vec<_> = if access.values.is_empty() {
-            // Load only the aligned part that is used.
-            let live = self.interior.schedule.live_results[id.index()];
-            let (first, last) = (live.trailing_zeros(), live.ilog2());
-            let count = (first ^ last).checked_ilog2().map_or(1, |bit| 2 << bit);
-            let first = first / count * count;
-            offset += i64::from(first * type_bytes(element).unwrap_or(0));
-            (first..first + count)
-                .map(|index| self.name(self.bytes(id), self.numbers[id.index()] + index))
-                .collect()
-        } else {
-            access
-                .values
-                .iter()
-                .map(|&value| self.register(value))
-                .collect()
-        };
-        if mnemonic == "ld.global" && access.image.is_none() && !self.interior.writes_buffers {
-            mnemonic = "ld.global.nc";
-        }
-        if let Some(image) = access.image {
-            self.out
-                .paths
-                .entry(image)
-                .or_default()
-                .insert("vector loads and stores in the interior");
-        }
-        let (vector, list) = match &registers[..] {
-            [one] => (String::new(), one.clone()),
-            many => (
-                format!(".v{}", many.len()),
-                format!("{{{}}}", many.join(", ")),
-            ),
-        };
-        let guard = access
-            .guard
-            .map(|guard| format!("@{} ", self.register(guard)))
-            .unwrap_or_default();
-        let address = format!("[{}+{offset}]", self.register(access.address));
-        let (first, second) = if access.values.is_empty() {
-            (list, address)
-        } else {
-            (address, list)
-        };
-        emit!(
-            self,
-            "{guard}{mnemonic}{vector}.{element} {first}, {second};"
-        );
-    }
-
-    fn image(&mut self, id: Id, op: &ImageOp, results: u32) -> Result<(), EmitError> {
-        let words: Vec<Vec<_>> = op
-            .arguments
-            .iter()
-            .map(|words| words.iter().map(|&word| self.word(word)).collect())
-            .collect();
-        let words: Vec<Vec<_>> = words
-            .iter()
-            .map(|words| words.iter().map(Word::operand).collect())
-            .collect();
-        let arguments: Vec<_> = words.iter().map(Vec::as_slice).collect();
-        let results = self.results(id, results);
-        let results: Vec<_> = results.iter().map(Option::as_deref).collect();
-        let word = if let SamplerOperand::Word(word) = op.sampler {
-            self.register(word)
-        } else {
-            String::new()
-        };
-        let sampler = match op.sampler {
-            SamplerOperand::None => SamplerSource::None,
-            SamplerOperand::Known(sampler) => SamplerSource::Known(sampler),
-            SamplerOperand::Word(_) => SamplerSource::Register(&word),
-        };
-        let prefix = &self.out.setting.prefix;
-        let parameters = prefix.image(op.image);
-        let image = Image {
-            record: RecordSource::Parameters(&parameters),
-            facts: self.out.image_facts(op.image),
-            access: op.call.access,
-
-            ..Image::generic("")
-        };
-        let call = Call {
-            image: Some(image),
-            sampler,
-            inside: op.inside,
-            ..Call::new(&arguments, &results)
-        };
-        if let Some(guard) = op.guard {
-            emit!(
-                self,
-                "@!{} bra {prefix}unwritten{};",
-                self.register(guard),
-                id.0
-            );
-        }
-        self.out
-            .builtin(Builtin::Image(op.call), call, Some(op.image))?;
-        if op.guard.is_some() {
-            emit!(self, "{prefix}unwritten{}:", id.0);
-        }
-        Ok(())
     }
 }
