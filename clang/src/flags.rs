@@ -15,11 +15,13 @@ const EXTENSIONS: &str = "-cl-ext=\
     +__opencl_c_atomic_scope_device,+__opencl_c_atomic_scope_all_devices,+cl_khr_subgroups";
 
 /// What an OpenCL driver supplies, and what programs written for NVIDIA's rely on.
-const DIALECT: [&str; 8] = [
+const DIALECT: [&str; 9] = [
     "-cl-std=CL1.2",
     "-D__OPENCL_VERSION__=300",
     "-D__IMAGE_SUPPORT__=1",
     "-Dasm=__asm__",
+    // Sources that are shared with CUDA take this to mean that they are being compiled as CUDA.
+    "-U__CUDA_ARCH__",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
     // Fuses across statements unless `#pragma OPENCL FP_CONTRACT OFF` is in force.
@@ -47,7 +49,8 @@ impl<'a> Flags<'a> {
         let mut flags = Self {
             target: [
                 "--target=nvptx64-nvidia-nvcl".into(),
-                format!("-march={arch}"),
+                // clang refuses family targets, and a member's plain code runs on the whole family.
+                format!("-march={}", arch.trim_end_matches('f')),
                 format!("--cuda-feature=+ptx{isa}"),
             ],
             front_end: Vec::new(),
@@ -165,8 +168,7 @@ impl<'a> Flags<'a> {
 /// Ten times the oldest PTX ISA version that suits `arch`, since old drivers refuse new ones.
 fn isa_version(arch: &str) -> Result<u32, TargetError> {
     let (major, minor) = arch.parse::<Target>()?.ptx_version();
-    let oldest = if arch.ends_with('f') { 88 } else { 80 };
-    Ok((major * 10 + minor).max(oldest))
+    Ok((major * 10 + minor).max(80))
 }
 
 #[cfg(test)]

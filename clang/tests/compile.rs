@@ -55,6 +55,39 @@ fn cheap_built_ins_are_single_instructions() {
 
 #[test]
 #[ignore = "needs clang"]
+fn a_half_is_rounded_once_and_by_the_hardware() {
+    assert_eq!(
+        arithmetic("vstore_half2_rtp(vload2(0, f), 1, (global half *)i)", ""),
+        ["cvt.rp.f16.f32"; 2]
+    );
+    let fused = "{\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n\
+        global half *h = (global half *)f; *h = fma(h[1], h[2], h[3]); }";
+    assert_eq!(arithmetic(fused, ""), ["fma.rn.f16"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_source_that_is_shared_with_cuda_takes_its_opencl_side() {
+    let source = "#ifdef __CUDA_ARCH__\n__global__\n#else\nkernel\n#endif\nvoid k() {}";
+    assert_eq!(compile(source, "").signatures.len(), 1);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn every_spelling_of_an_architecture_compiles() {
+    for (arch, target) in [("sm_75", "sm_75,"), ("sm_90a", "sm_90a,"), ("sm_100f", "sm_100,")] {
+        let options = Options {
+            arch: arch.into(),
+            ..Options::default()
+        };
+        let compiler = Compiler::from_env().unwrap();
+        let compiled = compiler.compile(Source::Text("kernel void k() {}"), &options);
+        assert!(compiled.unwrap().ptx.contains(target), "{arch}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn build_options_choose_the_precision() {
     let exact = "-cl-fp32-correctly-rounded-divide-sqrt";
     assert_eq!(

@@ -1,6 +1,6 @@
 //! The built-ins that libclc lacks, gets wrong or makes slow.
 //!
-//! `scalar.cl` defines each for one lane. Only the overloads that a program calls are generated
+//! `scalar.cl` defines most for one lane. Only the overloads that a program calls are generated
 //! from those, which keeps the build short.
 
 mod overload;

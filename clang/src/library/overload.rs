@@ -4,16 +4,23 @@ use super::prototype::{Prototype, Type};
 
 /// Built-ins that `scalar.cl` defines as `lane_NAME`, for every type that they take.
 const BY_LANE: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cospi erf erfc exp \
-    exp10 exp2 expm1 fmod fract hypot ldexp lgamma log log10 log1p log2 modf pow pown powr \
-    remainder remquo rsqrt sin sincos sinh sinpi sqrt tan tanh tgamma mad24 mul24 \
+    exp10 exp2 expm1 fmod fract hypot ldexp lgamma lgamma_r log log10 log1p log2 modf pow pown \
+    powr remainder remquo rsqrt sin sincos sinh sinpi sqrt tan tanh tanpi tgamma mad24 mul24 \
     native_cos native_divide native_exp native_exp10 native_exp2 native_log native_log10 \
     native_log2 native_powr native_recip native_rsqrt native_sin native_sqrt native_tan \
     half_cos half_divide half_exp half_exp10 half_exp2 half_log half_log10 half_log2 half_powr \
     half_recip half_rsqrt half_sin half_sqrt half_tan";
 
+/// Built-ins that it defines likewise for one type, which is the one that libclc gets wrong.
+const BY_LANE_OF: [(&str, &str); 3] = [
+    ("asinpi", "double"),
+    ("atanpi", "double"),
+    ("mad_sat", "long"),
+];
+
 /// Built-ins that only move bits, so that the `ushort` overload serves for `half`.
-const BITWISE: &str = "bitselect select shuffle shuffle2 vload2 vload3 vload4 vload8 vload16 \
-    vstore2 vstore3 vstore4 vstore8 vstore16";
+const BITWISE: &str = "bitselect prefetch select shuffle shuffle2 vload2 vload3 vload4 vload8 \
+    vload16 vstore2 vstore3 vstore4 vstore8 vstore16";
 
 /// Built-ins whose `float` overload would give a wrong `half` result.
 const FORMAT_DEPENDENT: &str = "fract isnormal nan nextafter";
@@ -23,12 +30,14 @@ const FORMAT_DEPENDENT: &str = "fract isnormal nan nextafter";
 pub(super) enum Shape {
     /// `lane_NAME` on each lane. A pointer parameter receives a second result.
     ByLane,
-    /// A conversion of `float` to an integer of up to 32 bits: one `cvt`, which also saturates.
+    /// `whole_NAME` on the arguments as they are.
+    Whole,
+    /// A conversion of a floating-point number to an integer: one `cvt`, which also saturates.
     ToInteger,
     /// A conversion to `half` in a given rounding mode.
     ToHalf,
-    /// A 64-bit atomic, which libclc lacks.
-    WideAtomic,
+    /// A store of halves in a directed rounding mode, where libclc rounds tiny values to zero.
+    StoreHalf,
     /// libclc's `float` overload, between conversions.
     HalfAsFloat,
     /// libclc's `ushort` overload.
@@ -54,14 +63,22 @@ impl Shape {
             .iter()
             .any(|ty| ty.scalar == "half" && ty.space.is_some());
         let converts = name.starts_with("convert_");
+        let from_real = match (first, result.scalar) {
+            ("float" | "half", "char" | "short" | "int") => true,
+            // Here libclc's only fault is that it does not turn NaN into 0.
+            ("float" | "half" | "double", _) => name.contains("_sat"),
+            _ => false,
+        };
+        let directed = rounding(name).is_some_and(|mode| mode != "rn");
         Some(match result.scalar {
             _ if has_half && among(FORMAT_DEPENDENT) => return None,
-            _ if among(BY_LANE) => Self::ByLane,
-            "char" | "short" | "int" if converts && matches!(first, "float" | "half") => {
-                Self::ToInteger
-            }
+            _ if among(BY_LANE) || BY_LANE_OF.contains(&(name, first)) => Self::ByLane,
+            _ if converts && from_real => Self::ToInteger,
             "half" if converts => Self::ToHalf,
-            "long" if name.starts_with("atom_") => Self::WideAtomic,
+            "void" if name.starts_with("vstore") && directed => Self::StoreHalf,
+            "long" if name.starts_with("atom_") => Self::Whole,
+            "half" if *name == "fma" => Self::Whole,
+            _ if *name == "normalize" => Self::Whole,
             _ if has_half && among(BITWISE) => Self::HalfAsBits,
             _ if has_half && !points_to_half => Self::HalfAsFloat,
             _ => return None,
@@ -93,12 +110,11 @@ impl Shape {
                 let mode = rounding(name).unwrap_or("rn");
                 by_lane(prototype, |value| format!("to_half({mode}, {value})"))
             }
-            Self::WideAtomic => {
-                format!(
-                    "return wide_{name}({});",
-                    list(prototype, |name, _| name.into())
-                )
+            Self::Whole => {
+                let arguments = list(prototype, |name, _| name.into());
+                format!("return whole_{name}({arguments});")
             }
+            Self::StoreHalf => store_half(prototype),
             Self::HalfAsFloat => half_as_float(prototype),
             Self::HalfAsBits => half_as_bits(prototype),
         };
@@ -145,13 +161,7 @@ fn by_lane(prototype: &Prototype, call: impl Fn(&str) -> String) -> String {
         );
     }
     for lane in 0..result.lanes {
-        let pick = |ty: Type| {
-            if ty.lanes > 1 {
-                format!(".s{lane:x}")
-            } else {
-                String::new()
-            }
-        };
+        let pick = |ty: Type| ty.selector(lane);
         let arguments = list(prototype, |name, ty| match ty.space {
             Some(_) => "&lane".into(),
             None => format!("({}){name}{}", ty.half_as("float").scalar, pick(ty)),
@@ -165,6 +175,20 @@ fn by_lane(prototype: &Prototype, call: impl Fn(&str) -> String) -> String {
         body += &format!(" *a{index} = second;");
     }
     body + " return result;"
+}
+
+fn store_half(prototype: &Prototype) -> String {
+    let (name, data) = (prototype.name, prototype.parameters[0]);
+    let mode = rounding(name).unwrap_or("rn");
+    let stride = match data.lanes {
+        3 if name.starts_with("vstorea") => 4,
+        lanes => lanes,
+    };
+    let store = |lane| {
+        let value = data.selector(lane);
+        format!("a2[a1 * {stride} + {lane}] = to_half({mode}, a0{value});")
+    };
+    (0..data.lanes).map(store).collect()
 }
 
 fn half_as_float(prototype: &Prototype) -> String {

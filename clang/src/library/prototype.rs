@@ -75,6 +75,15 @@ impl Type {
         }
     }
 
+    /// What follows a value of this type to pick one of its lanes.
+    pub fn selector(self, lane: u8) -> String {
+        if self.lanes > 1 {
+            format!(".s{lane:x}")
+        } else {
+            String::new()
+        }
+    }
+
     /// The type that this points to, or itself.
     pub fn value(self) -> Self {
         Self {

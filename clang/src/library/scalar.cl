@@ -1,4 +1,4 @@
-//! One lane of each built-in that we define. overload.rs appends the overloads that call these.
+//! The built-ins that we define, most for one lane. overload.rs appends the overloads that call them.
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -126,6 +126,55 @@ LANE float lane_pown(float x, int n) {
 
 SPLITTING(float, 0x1.fffffep-1f) SPLITTING(double, 0x1.fffffffffffffp-1)
 
+// libclc gives these the wrong sign where the result or the sign is zero.
+
+LANE double lane_asinpi(double x) { return lane_asin(x) / M_PI; }
+LANE double lane_atanpi(double x) { return lane_atan(x) / M_PI; }
+LANE double lane_tanpi(double x) { return lane_sinpi(x) / lane_cospi(x); }
+LANE float lane_tanpi(float x) { return __nvvm_div_rn_f(lane_sinpi(x), lane_cospi(x)); }
+
+#define LGAMMA_R(type)                                                           \
+    LANE type lane_lgamma_r(type x, int *sign) {                                 \
+        type below = __builtin_elementwise_floor(x);                             \
+        bool odd = __builtin_elementwise_floor(below * 0.5f) != below * 0.5f;    \
+        *sign = !(x <= 0) || x == -INFINITY ? 1 : x == below ? 0 : odd ? -1 : 1; \
+        return lane_lgamma(x);                                                   \
+    }
+
+LGAMMA_R(float) LGAMMA_R(double)
+
+// libclc's normalize gives NaN for an infinite lane. Here a vector whose square would overflow, or
+// be below `tiny`, is scaled first.
+
+#define SQUARE(v)                       \
+    __builtin_elementwise_fma(v.x, v.x, \
+        __builtin_elementwise_fma(v.y, v.y, __builtin_elementwise_fma(v.z, v.z, v.w * v.w)))
+#define INFINITE(v) (__builtin_elementwise_abs(v) == INFINITY)
+#define UNIT(type, tiny, up, down)                                                           \
+    LANE type##4 unit(type##4 v) {                                                           \
+        type square = SQUARE(v);                                                             \
+        if (square < tiny || square == INFINITY) {                                           \
+            if (__builtin_reduce_and(v == 0)) return v;                                      \
+            type##4 signs = __builtin_elementwise_copysign(INFINITE(v) ? (type##4)1 : 0, v); \
+            v = __builtin_reduce_or(INFINITE(v)) ? signs : v * (square < tiny ? up : down);  \
+            square = SQUARE(v);                                                              \
+        }                                                                                    \
+        return v * lane_rsqrt(square);                                                       \
+    }
+#define NORMALIZE(type, wide)                                                                \
+    LANE type##4 whole_normalize(type##4 v) {                                                \
+        return __builtin_convertvector(unit(__builtin_convertvector(v, wide)), type##4);     \
+    }                                                                                        \
+    LANE type##3 whole_normalize(type##3 v) { return whole_normalize((type##4)(v, 0)).xyz; } \
+    LANE type##2 whole_normalize(type##2 v) { return whole_normalize((type##3)(v, 0)).xy; }  \
+    LANE type whole_normalize(type x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+
+UNIT(float, 0x1p-100f, 0x1p100f, 0x1p-66f) UNIT(double, 0x1p-900, 0x1p700, 0x1p-514)
+NORMALIZE(half, float4) NORMALIZE(float, float4) NORMALIZE(double, double4)
+
+// For half, which would be rounded twice on its way through float.
+#define whole_fma __builtin_elementwise_fma
+
 LANE double lane_sqrt(double x) { return __nvvm_sqrt_rn_d(x); }
 #ifdef EXACT_DIVISION
 LANE float lane_sqrt(float x) { return __nvvm_sqrt_rn_f(x); }
@@ -156,9 +205,18 @@ LANE float lane_sqrt(float x) { return lane_native_sqrt(x); }
 #define lane_mul24(x, y) ((uint)(x) * (uint)(y))
 #define lane_mad24(x, y, z) (lane_mul24(x, y) + (uint)(z))
 
-// cvt saturates to 32 bits and turns NaN into 0, as the _sat conversions must. The others may.
-
 #define CLAMP(x, low, high) __builtin_elementwise_min(__builtin_elementwise_max(x, low), high)
+
+// libclc's saturates sums that fit.
+LANE long lane_mad_sat(long x, long y, long z) {
+    return CLAMP((__int128)x * y + z, (__int128)LONG_MIN, (__int128)LONG_MAX);
+}
+
+// The _sat conversions must saturate and turn NaN into 0, and the others may. cvt does the first,
+// and the second only from float to 32 bits.
+
+#define to_long(mode, x) to_long_##mode(x)
+#define to_ulong(mode, x) to_ulong_##mode(x)
 #define to_int(mode, x) to_int_##mode(x)
 #define to_uint(mode, x) to_uint_##mode(x)
 #define to_short(mode, x) CLAMP(to_int(mode, x), SHRT_MIN, SHRT_MAX)
@@ -174,9 +232,15 @@ LANE float lane_sqrt(float x) { return lane_native_sqrt(x); }
         __asm__("cvt." suffix " %0, %1;" : "=h"(bits) : operand(x)); \
         return as_half(bits);                                        \
     }
+#define WIDE(mode, type, source, kind)                                \
+    type kind##_##mode(source) __asm__("llvm.nvvm." #kind "." #mode); \
+    LANE type to_##type##_##mode(source x) { return x == x ? kind##_##mode(x) : 0; }
 #define ROUNDING(mode)                                                  \
     LANE int to_int_##mode(float x) { return __nvvm_f2i_##mode(x); }    \
     LANE uint to_uint_##mode(float x) { return __nvvm_f2ui_##mode(x); } \
+    WIDE(mode, long, float, f2ll) WIDE(mode, ulong, float, f2ull)       \
+    WIDE(mode, long, double, d2ll) WIDE(mode, ulong, double, d2ull)     \
+    WIDE(mode, int, double, d2i) WIDE(mode, uint, double, d2ui)         \
     NARROW(mode, #mode ".f16.f32", float, "f")                          \
     NARROW(mode, #mode ".f16.f64", double, "d")
 
@@ -184,15 +248,15 @@ ROUNDING(rn) ROUNDING(rz) ROUNDING(rp) ROUNDING(rm)
 
 // cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics.
 
-#define wide_atom_add(p, x) __atomic_fetch_add(p, x, __ATOMIC_RELAXED)
-#define wide_atom_sub(p, x) __atomic_fetch_sub(p, x, __ATOMIC_RELAXED)
-#define wide_atom_and(p, x) __atomic_fetch_and(p, x, __ATOMIC_RELAXED)
-#define wide_atom_or(p, x) __atomic_fetch_or(p, x, __ATOMIC_RELAXED)
-#define wide_atom_xor(p, x) __atomic_fetch_xor(p, x, __ATOMIC_RELAXED)
-#define wide_atom_min(p, x) __atomic_fetch_min(p, x, __ATOMIC_RELAXED)
-#define wide_atom_max(p, x) __atomic_fetch_max(p, x, __ATOMIC_RELAXED)
-#define wide_atom_xchg(p, x) __atomic_exchange_n(p, x, __ATOMIC_RELAXED)
-#define wide_atom_inc(p) wide_atom_add(p, 1)
-#define wide_atom_dec(p) wide_atom_sub(p, 1)
-#define wide_atom_cmpxchg(p, old, x) \
+#define whole_atom_add(p, x) __atomic_fetch_add(p, x, __ATOMIC_RELAXED)
+#define whole_atom_sub(p, x) __atomic_fetch_sub(p, x, __ATOMIC_RELAXED)
+#define whole_atom_and(p, x) __atomic_fetch_and(p, x, __ATOMIC_RELAXED)
+#define whole_atom_or(p, x) __atomic_fetch_or(p, x, __ATOMIC_RELAXED)
+#define whole_atom_xor(p, x) __atomic_fetch_xor(p, x, __ATOMIC_RELAXED)
+#define whole_atom_min(p, x) __atomic_fetch_min(p, x, __ATOMIC_RELAXED)
+#define whole_atom_max(p, x) __atomic_fetch_max(p, x, __ATOMIC_RELAXED)
+#define whole_atom_xchg(p, x) __atomic_exchange_n(p, x, __ATOMIC_RELAXED)
+#define whole_atom_inc(p) whole_atom_add(p, 1)
+#define whole_atom_dec(p) whole_atom_sub(p, 1)
+#define whole_atom_cmpxchg(p, old, x) \
     (__atomic_compare_exchange_n(p, &old, x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED), old)

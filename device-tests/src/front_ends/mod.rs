@@ -1,5 +1,6 @@
-//! Tests of the other ways in: Rust and CUDA C++ kernels, a code generator, and a host in C.
+//! Tests of the ways in: OpenCL C, Rust and CUDA C++ kernels, a code generator, and a host in C.
 
+mod built_ins;
 mod c_host;
 #[allow(dead_code, reason = "the example's `main` is not this program's")]
 #[path = "../../../runtime/examples/filter_expression.rs"]
@@ -14,6 +15,7 @@ use libtest_mimic::Trial;
 
 pub fn trials() -> Vec<Trial> {
     let suites = [
+        built_ins::trials,
         c_host::trials,
         generator::trials,
         languages::trials,
