@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ptx_clang::{Compiler, Options, Source};
+use ptx_clang::{Compiled, Compiler, Options, Source};
 use ptx_lower::{Rewriter, Target, TargetError};
 
 use crate::{input, output, pass};
@@ -48,11 +48,9 @@ pub fn run(
         text = input::read(&input)?;
         Source::Text(&text)
     } else {
-        File::open(&input).with_context(|| format!("cannot read {name}"))?;
         Source::File(&input)
     };
-    let compiled = Compiler::from_env()?.compile(source, &Options { arch, flags })?;
-    eprint!("{}", compiled.log);
+    let compiled = with_clang(source, &Options { arch, flags })?;
     if no_lower {
         return output::write(&[(&pass.output, compiled.ptx.as_bytes())]);
     }
@@ -62,4 +60,14 @@ pub fn run(
         &compiled.ptx,
         &format!("{name}, as PTX (see --no-lower)"),
     )
+}
+
+/// Compiles `source`, and passes clang's warnings on to standard error.
+pub fn with_clang(source: Source<'_>, options: &Options) -> Result<Compiled> {
+    if let Source::File(path) = source {
+        File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let compiled = Compiler::from_env()?.compile(source, options)?;
+    eprint!("{}", compiled.log);
+    Ok(compiled)
 }

@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ptx_defines::{Format, ImageKind, Storage};
-use ptx_lower::{Argument, ArgumentKind, Facts, Kernel, Manifest, NdRange};
+use ptx_lower::{ArgumentKind, Facts, Kernel, Manifest, NdRange};
 
+use crate::lookup::{find_argument, find_kernel};
 use crate::setting::{Parsed, Setting};
 use crate::usage_error;
 
@@ -70,14 +71,7 @@ fn range(text: &str) -> Result<NdRange> {
 impl Arguments {
     /// The facts for the kernel `name` of `manifest`.
     pub fn resolve(&self, name: &str, manifest: &Manifest) -> Result<Facts> {
-        let kernel = manifest.kernel(name).ok_or_else(|| {
-            let names: Vec<_> = manifest
-                .kernels
-                .iter()
-                .map(|kernel| kernel.name.as_str())
-                .collect();
-            anyhow!("there is no kernel `{name}` among [{}]", names.join(", "))
-        })?;
+        let kernel = find_kernel(manifest, Some(name))?;
         self.about(kernel).map_err(usage_error)
     }
 
@@ -130,23 +124,4 @@ impl Arguments {
         }
         Ok(facts)
     }
-}
-
-/// The argument of `kernel` that has this name or index.
-pub fn find_argument<'a>(kernel: &'a Kernel, name: &str) -> Result<(usize, &'a Argument)> {
-    let mut arguments = kernel.arguments.iter().enumerate();
-    let found = arguments.find(|(index, argument)| {
-        argument.name.as_deref() == Some(name) || name.parse() == Ok(*index)
-    });
-    found.with_context(|| {
-        let known = kernel.arguments.iter().enumerate();
-        let known: Vec<_> = known
-            .map(|(index, argument)| argument.name.clone().unwrap_or(index.to_string()))
-            .collect();
-        format!(
-            "`{}` has no argument `{name}` among [{}]",
-            kernel.name,
-            known.join(", ")
-        )
-    })
 }

@@ -5,6 +5,7 @@
 mod compile;
 mod facts;
 mod input;
+mod lookup;
 mod lower;
 mod output;
 mod pass;

@@ -7,7 +7,7 @@ use ptx_lower::{Argument, ArgumentKind, Kernel};
 use ptx_runtime::{Arg, Buffer, Device, Image, Sampler};
 
 use super::texels;
-use crate::facts::find_argument;
+use crate::lookup::{find_argument, label};
 use crate::setting::{Parsed, Setting};
 
 /// What the user supplies.
@@ -66,7 +66,10 @@ pub fn bind(device: &Device, kernel: &Kernel, request: &Request<'_>) -> Result<V
         }
         settings[index] = Some(setting);
     }
-    let reads = |argument: &&Argument| matches!(argument.kind, ArgumentKind::Image { access, .. } if access.can_read());
+    let reads = |argument: &&Argument| match argument.kind {
+        ArgumentKind::Image { access, .. } => access.can_read(),
+        _ => false,
+    };
     let (needed, given) = (
         kernel.arguments.iter().filter(reads).count(),
         request.inputs.len(),
@@ -91,10 +94,6 @@ pub fn bind(device: &Device, kernel: &Kernel, request: &Request<'_>) -> Result<V
         bound.with_context(|| format!("argument `{}` of `{}`", label(index, argument), kernel.name))
     };
     kernel.arguments.iter().enumerate().map(bind_one).collect()
-}
-
-fn label(index: usize, argument: &Argument) -> String {
-    argument.name.clone().unwrap_or_else(|| index.to_string())
 }
 
 fn image(

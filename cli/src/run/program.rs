@@ -1,16 +1,16 @@
 //! Turns a sample's name or a file into the kernel to run.
 
-use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use ptx_clang::{Compiler, Options, Source};
+use ptx_clang::{Options, Source};
 use ptx_lower::{Filtering, Rewriter};
 use ptx_runtime::{Device, Error, Kernel, Mode, Module};
 
 use super::Arguments;
 use super::samples::{SAMPLES, Sample};
-use crate::{input, pass};
+use crate::lookup::find_kernel;
+use crate::{compile, input, pass};
 
 pub enum Program<'a> {
     Sample(&'static Sample),
@@ -56,16 +56,12 @@ impl<'a> Program<'a> {
                 arch: device.arch(),
                 flags,
             };
-            let compiled = Compiler::from_env()?.compile(source, &options)?;
-            eprint!("{}", compiled.log);
+            let compiled = compile::with_clang(source, &options)?;
             Ok((compiled.ptx, compiled.signatures))
         };
         let (ptx, signatures) = match *self {
             Self::Sample(sample) => compile(Source::Text(sample.source), &["-cl-std=CL3.0"])?,
-            Self::OpenCl(path) => {
-                File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-                compile(Source::File(path), &[])?
-            }
+            Self::OpenCl(path) => compile(Source::File(path), &[])?,
             Self::Ptx(path) => (input::read(path)?, Vec::new()),
         };
 
@@ -87,25 +83,7 @@ impl<'a> Program<'a> {
             (Error::Lower(error), _) => pass::diagnostic(&format!("{name}, as PTX"), error),
             (other, _) => other.into(),
         })?;
-        choose(&module, arguments.kernel.as_deref()).context(name)
-    }
-}
-
-fn choose(module: &Module, wanted: Option<&str>) -> Result<Kernel> {
-    let names: Vec<_> = module
-        .manifest()
-        .kernels
-        .iter()
-        .map(|kernel| &*kernel.name)
-        .collect();
-    match (wanted, &names[..]) {
-        (_, []) => bail!("it has no kernels"),
-        (None, [only]) => Ok(module.kernel(only)?),
-        (None, _) => bail!(
-            "choose one of its kernels with --kernel: {}",
-            names.join(", ")
-        ),
-        (Some(name), _) if names.contains(&name) => Ok(module.kernel(name)?),
-        (Some(name), _) => bail!("it has no kernel `{name}`, only: {}", names.join(", ")),
+        let chosen = find_kernel(module.manifest(), arguments.kernel.as_deref()).context(name)?;
+        Ok(module.kernel(&chosen.name)?)
     }
 }
