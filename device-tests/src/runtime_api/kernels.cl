@@ -7,6 +7,18 @@ kernel void add(read_only image2d_t in, write_only image2d_t out, uint amount)
     write_imageui(out, AT, read_imageui(in, AT) + amount);
 }
 
+// Without `extras`, a host binds any image that it has at hand to `mask` and `log`.
+kernel void add_extras(read_only image2d_t in, write_only image2d_t out, read_only image2d_t mask,
+                       write_only image2d_t log, int extras)
+{
+    uint4 texel = read_imageui(in, AT) + 1;
+    if (extras) {
+        texel += convert_uint4(read_imagef(mask, AT));
+        write_imagei(log, AT, as_int4(texel));
+    }
+    write_imageui(out, AT, texel);
+}
+
 kernel void add_to_row(read_only image1d_buffer_t in, write_only image1d_buffer_t out, uint amount)
 {
     const int x = get_global_id(0);

@@ -9,12 +9,14 @@ use ptx_runtime::{
 };
 
 use super::errors::refused;
-use super::fixture::{MODES, clang_trial, filter, kernel, kernels, launch, ramp, rewriter, words};
+use super::fixture::{
+    MODES, clang_trial, filter, kernel, kernels, launch, ramp, range_of, rewriter, words,
+};
 
 type Test = fn(&Device, Mode) -> Result<()>;
 
 pub fn trials() -> Vec<Trial> {
-    let in_both_modes: [(&str, Test); 7] = [
+    let in_both_modes: [(&str, Test); 8] = [
         ("every_kind_of_argument", every_kind_of_argument),
         ("either_storage", either_storage),
         ("images_over_buffers", images_over_buffers),
@@ -23,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
             "one_image_under_many_samplers",
             one_image_under_many_samplers,
         ),
+        ("placeholder_images", placeholder_images),
         ("all_of_local_memory", all_of_local_memory),
         ("too_tall_to_be_pitched", too_tall_to_be_pitched),
     ];
@@ -150,6 +153,28 @@ fn one_image_under_many_samplers(device: &Device, mode: Mode) -> Result<()> {
     }
     for (texel, (sampler, _, expected)) in out.to_vec::<[f32; 4]>()?.into_iter().zip(cases) {
         ensure!(texel[0] == expected, "{sampler} read {texel:?}, {mode:?}");
+    }
+    Ok(())
+}
+
+/// Images of the wrong numeric class, for arguments that are used only on a path not taken.
+fn placeholder_images(device: &Device, mode: Mode) -> Result<()> {
+    let add = kernel(device, "add_extras", mode)?;
+    // The larger range is worth tiling.
+    for (side, storage) in [(3, Storage::Array), (256, Storage::Pitched)] {
+        let input = Image::with_data(device, words(side, side), &ramp(0, side * side))?;
+        let output = Image::new(device, words(side, side))?;
+        let mask = Image::with_data(device, words(1, 1).with_storage(storage), &[9u32])?;
+        let log = ImageDesc::d2(Format::R32F, 1, 1).with_storage(storage);
+        let log = Image::with_data(device, log, &[0.5f32])?;
+        let mut arguments = [&input, &output, &mask, &log].map(Arg::from).to_vec();
+        arguments.push(0.into());
+        launch(&add, range_of(&output), &arguments)?;
+        ensure!(
+            output.download::<u32>()? == ramp(1, side * side),
+            "{mode:?}, {storage}"
+        );
+        ensure!(log.download::<f32>()? == [0.5], "{mode:?}, {storage}");
     }
     Ok(())
 }
