@@ -154,8 +154,11 @@ impl Build<'_> {
         let path = self.scratch.join(name);
         fs::write(&path, text)?;
         let run = run(clang.arg(path))?;
-        run.output
-            .ok_or(CompileError::CodeGeneration { log: run.log })
+        run.output.ok_or_else(|| {
+            // After the cause, a fatal error goes on to dump clang's own stack.
+            let cause = run.log.split("PLEASE submit").next().unwrap_or_default();
+            CompileError::CodeGeneration { log: cause.into() }
+        })
     }
 
     /// Looks at the PTX, not the IR, so that a feature in dead code does no harm.

@@ -75,7 +75,11 @@ fn a_source_that_is_shared_with_cuda_takes_its_opencl_side() {
 #[test]
 #[ignore = "needs clang"]
 fn every_spelling_of_an_architecture_compiles() {
-    for (arch, target) in [("sm_75", "sm_75,"), ("sm_90a", "sm_90a,"), ("sm_100f", "sm_100,")] {
+    for (arch, target) in [
+        ("sm_75", "sm_75,"),
+        ("sm_90a", "sm_90a,"),
+        ("sm_100f", "sm_100,"),
+    ] {
         let options = Options {
             arch: arch.into(),
             ..Options::default()
@@ -250,6 +254,17 @@ fn a_missing_feature_is_named_with_its_place() {
             format!("<stdin>:2:8: OpenCL's {feature} is not supported")
         );
     }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_back_end_failure_gives_its_cause_and_no_stack_dump() {
+    let source = "kernel void k(global float *f) { *f = __builtin_expf(*f); }";
+    let message = try_compile(source, "").unwrap_err().to_string();
+    assert!(
+        message.contains("exp") && !message.contains("Stack dump"),
+        "{message}"
+    );
 }
 
 #[test]
