@@ -18,7 +18,7 @@ pub enum SamplerError {
     /// Bits outside every field are set.
     #[error("bits {bits:#X} have no meaning in {layout}")]
     ReservedBits {
-        /// The layout that was read.
+        /// The layout that has no place for them.
         layout: Layout,
         /// The offending bits.
         bits: u32,

@@ -67,6 +67,7 @@ impl TryFrom<CudaSampler> for Sampler {
             field,
         };
         let bits = cuda.flags & !NORMALIZED;
+        // The driver defines more flags, but none that the packed word has a place for.
         if bits != 0 {
             return Err(SamplerError::ReservedBits {
                 layout: Layout::Nvptx,
