@@ -34,6 +34,12 @@ enum Command {
     /// Run a sample or your own kernel on PNG or JPEG files
     #[cfg(feature = "cuda")]
     Run(run::Arguments),
+    /// Run a kernel on picture files (not in this build: it needs the feature `cuda`)
+    #[cfg(not(feature = "cuda"))]
+    Run {
+        #[arg(hide = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -43,6 +49,10 @@ fn main() -> ExitCode {
         Command::Sampler(arguments) => sampler::run(arguments),
         #[cfg(feature = "cuda")]
         Command::Run(arguments) => run::run(arguments),
+        #[cfg(not(feature = "cuda"))]
+        Command::Run { .. } => Err(usage_error(
+            "this build has no `run`: install the command again with `--features cuda`",
+        )),
     };
     let Err(error) = result else {
         return ExitCode::SUCCESS;

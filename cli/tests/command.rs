@@ -88,6 +88,12 @@ impl Shell {
 }
 
 #[test]
+#[cfg(not(feature = "cuda"))]
+fn run_names_the_feature_that_it_needs() {
+    Shell::with(&[]).fails(2, "run card -o card.png", "--features cuda");
+}
+
+#[test]
 fn files_and_streams_give_the_same_result() {
     let shell = Shell::with_blur();
     let printed = shell.succeeds("lower blur.ptx");
