@@ -9,7 +9,7 @@ use ptx_lower::Signature;
 use crate::flags::Flags;
 use crate::library::Library;
 use crate::toolchain::{Toolchain, run};
-use crate::{CompileError, Unsupported, ir, symbol};
+use crate::{CompileError, Unsupported, ir, respell, symbol};
 
 /// An OpenCL C program.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +76,7 @@ impl Compiler {
         let ptx = build.back_end(&ir)?;
         build.refuse_missing_features(&ptx)?;
         Ok(Compiled {
-            ptx: pin_rounding(&ptx),
+            ptx: respell::for_ptxas(&ptx),
             signatures: ir::signatures(&ir),
             log,
         })
@@ -176,22 +176,4 @@ impl Build<'_> {
         });
         Err(CompileError::Unsupported(uses.collect()))
     }
-}
-
-/// LLVM has already fused what it can. Without `.rn`, ptxas would fuse more or less depending on
-/// what it can fold, and a kernel's generic and specialised forms would round differently.
-fn pin_rounding(ptx: &str) -> String {
-    let mut pinned = String::with_capacity(ptx.len() + ptx.len() / 64);
-    for line in ptx.split_inclusive('\n') {
-        let fusable = ["\tmul.", "\tadd.", "\tsub."]
-            .iter()
-            .any(|op| line.starts_with(op));
-        match line.split_at_checked("\tmul.".len()) {
-            Some((op, rest)) if fusable && rest.starts_with('f') => {
-                pinned.extend([op, "rn.", rest])
-            }
-            _ => pinned.push_str(line),
-        }
-    }
-    pinned
 }

@@ -135,6 +135,8 @@ impl<'a> Flags<'a> {
             division,
             "-inline-threshold=5000",
             "-inline-cold-callsite-threshold=5000",
+            // LLVM prices a read as a call. It can merge equal reads only in loops that it unrolls.
+            "-unroll-threshold=600",
         ];
         let overridden = |option: &&str| {
             let name = option.split('=').next().unwrap_or(option);

@@ -22,6 +22,7 @@ mod error;
 mod flags;
 mod ir;
 mod library;
+mod respell;
 mod symbol;
 mod toolchain;
 

@@ -55,6 +55,30 @@ fn cheap_built_ins_are_single_instructions() {
 
 #[test]
 #[ignore = "needs clang"]
+fn forms_that_ptxas_miscompiles_are_avoided() {
+    assert_eq!(arithmetic("*i = -*i", ""), ["not.b32", "add.s32"]);
+    assert_eq!(
+        arithmetic("*u = as_uint(*f + 1)", ""),
+        ["add.rn.f32", "cvt.u32.u32"]
+    );
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_read_is_merged_with_an_earlier_one_across_a_branch() {
+    let source = "kernel void k(read_only image2d_t in, global float4 *out, int2 at) {
+        float4 texel = read_imagef(in, at);
+        if (texel.x > 0) *out = read_imagef(in, at);
+    }";
+    let ptx = compile(source, "").ptx;
+    let calls = ptx
+        .lines()
+        .filter(|line| line.contains("call") && line.contains("read_imagef"));
+    assert_eq!(calls.count(), 1);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_half_is_rounded_once_and_by_the_hardware() {
     assert_eq!(
         arithmetic("vstore_half2_rtp(vload2(0, f), 1, (global half *)i)", ""),

@@ -37,7 +37,7 @@ pub(crate) fn prepare(ir: &str, optimise: bool) -> String {
                 "{line} nounwind willreturn speculatable memory(none)"
             )),
             Some(function) => internalise(function, is_program),
-            None => force_inlining(line, &bodies),
+            None => force_inlining(line, &bodies).or_else(|| allow_merging(line)),
         };
         rename_globals(edited.as_deref().unwrap_or(line), rename, &mut prepared);
         prepared.push('\n');
@@ -66,6 +66,13 @@ fn force_inlining(line: &str, groups: &HashSet<&str>) -> Option<String> {
     groups
         .contains(group)
         .then(|| line.replacen(" noinline ", " alwaysinline ", 1))
+}
+
+/// clang takes every call to involve other work-items, so equal reads in two blocks stay two.
+/// A call that writes no memory involves none.
+fn allow_merging(line: &str) -> Option<String> {
+    let is_pure = line.contains(" memory(none)") || line.contains(" memory(read)");
+    (line.starts_with("attributes") && is_pure).then(|| line.replacen(" convergent ", " ", 1))
 }
 
 fn attribute_group(text: &str) -> Option<&str> {
