@@ -194,3 +194,24 @@ fn bad_launches_get_their_opencl_codes() {
         Ok(())
     );
 }
+
+#[test]
+fn each_parameter_is_at_its_offset() {
+    let ptx = ".version 8.0 .target sm_90 .address_size 64
+        .extern .func (.param .b32 count) ptxl_work_dim();
+        .entry k(.param .u8 tag, .param .align 32 .b8 wide[32]) {
+            .reg .b32 %count; call (%count), ptxl_work_dim; ret;
+        }";
+    let kernel = Rewriter::new().rewrite(ptx).unwrap().kernels()[0].clone();
+    let launch = Launch {
+        range: NdRange::new([4, 4]),
+        arguments: &[Value::Bytes(&[7]), Value::Bytes(&[9; 32])],
+    };
+    let mut buffer = Vec::new();
+    kernel.plan(&launch, 1024, &mut buffer).unwrap();
+    let found: Vec<_> = kernel
+        .parameter_offsets()
+        .map(|offset| (offset, buffer[offset]))
+        .collect();
+    assert_eq!(found, [(0, 7), (32, 9), (64, 2)]);
+}

@@ -25,7 +25,7 @@ impl Kernel {
     /// [`accepts`](Self::accepts).
     ///
     /// `max_threads` is the loaded function's limit on a block. `parameters` is overwritten with
-    /// the buffer for `CU_LAUNCH_PARAM_BUFFER_POINTER`.
+    /// the parameters' bytes, at their [offsets](Self::parameter_offsets).
     pub fn plan(
         &self,
         launch: &Launch<'_>,

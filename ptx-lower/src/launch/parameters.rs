@@ -9,17 +9,41 @@ pub(crate) const LOCAL_ALIGN: u32 = 128;
 /// CUDA's limit on a kernel's parameters.
 const MAX_BYTES: usize = 32764;
 
-fn append(buffer: &mut Vec<u8>, align: u32, bytes: Option<&[u8]>) -> Result<(), LaunchError> {
-    let start = buffer.len().checked_next_multiple_of(align as usize);
-    let start = start
-        .filter(|&start| start <= MAX_BYTES)
-        .ok_or(LaunchError::Manifest)?;
-    buffer.resize(start, 0);
+fn place(
+    buffer: &mut Vec<u8>,
+    offset: Option<usize>,
+    bytes: Option<&[u8]>,
+) -> Result<(), LaunchError> {
+    let offset = offset.filter(|&offset| offset <= MAX_BYTES);
+    buffer.resize(offset.ok_or(LaunchError::Manifest)?, 0);
     buffer.extend_from_slice(bytes.ok_or(LaunchError::Manifest)?);
     Ok(())
 }
 
 impl Kernel {
+    /// Where each PTX parameter starts in the bytes that [`plan`](Self::plan) gives.
+    ///
+    /// Hand `cuLaunchKernel` a pointer to each. Its other form, one buffer, is not safe for an
+    /// argument aligned to more than 16 bytes, such as a `float8`: ptxas puts that at another
+    /// offset on each GPU.
+    pub fn parameter_offsets(&self) -> impl Iterator<Item = usize> {
+        let arguments = self
+            .arguments
+            .iter()
+            .map(|argument| (argument.align, argument.bytes));
+        let hidden = self
+            .hidden
+            .iter()
+            .map(|hidden| (hidden.bytes(), hidden.bytes()));
+        arguments
+            .chain(hidden)
+            .scan(0_usize, |end, (align, bytes)| {
+                let start = end.checked_next_multiple_of(align as usize)?;
+                *end = start.checked_add(bytes as usize)?;
+                Some(start)
+            })
+    }
+
     /// Fills `buffer` and returns the bytes of dynamic shared memory.
     pub(super) fn pack(
         &self,
@@ -28,11 +52,11 @@ impl Kernel {
         buffer: &mut Vec<u8>,
     ) -> Result<u32, LaunchError> {
         buffer.clear();
-        let mut shared_bytes = 0u32;
+        let (mut shared_bytes, mut offsets) = (0u32, self.parameter_offsets());
         for (argument, value) in self.arguments.iter().zip(launch.arguments) {
             let word = match *value {
                 Value::Bytes(bytes) => {
-                    append(buffer, argument.align, Some(bytes))?;
+                    place(buffer, offsets.next(), Some(bytes))?;
                     continue;
                 }
                 Value::Image { address, .. } | Value::Pointer(address) => address,
@@ -44,9 +68,9 @@ impl Kernel {
                     (shared_bytes - bytes).into()
                 }
             };
-            append(
+            place(
                 buffer,
-                argument.align,
+                offsets.next(),
                 word.to_le_bytes().get(..argument.bytes as usize),
             )?;
         }
@@ -67,9 +91,9 @@ impl Kernel {
                 Hidden::BorderRows => interior.border_rows,
                 Hidden::Zero => 0,
             };
-            append(
+            place(
                 buffer,
-                hidden.bytes(),
+                offsets.next(),
                 word.to_le_bytes().get(..hidden.bytes() as usize),
             )?;
         }
