@@ -19,7 +19,7 @@
 //! A compiler that leaves the built-ins as open calls, as clang does, hands its whole module to
 //! the [`Rewriter`]. That gives PTX that assembles, and a [`Manifest`] that says how to launch
 //! it. Given [`Facts`] about a [`Launch`], it specialises one kernel, which is much faster and
-//! gives the same bits. [`Kernel::plan`] turns a launch into a grid and parameter bytes.
+//! reads the same texels. [`Kernel::plan`] turns a launch into a grid and parameter bytes.
 
 #![forbid(unsafe_code)]
 

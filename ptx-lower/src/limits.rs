@@ -15,5 +15,7 @@ pub const DECLARATIONS: usize = 2_000_000;
 pub const OUTPUT_BYTES: usize = 384 << 20;
 /// Statements that inlining may add to a kernel. Past this, calls stay calls.
 pub const INLINED_STATEMENTS: usize = 200_000;
+/// Bytes of source and of parameters that inlining may add. Past this, calls stay calls.
+pub const INLINED_BYTES: usize = 32 << 20;
 /// Calls within calls that are inlined. Deeper ones stay calls.
 pub const INLINE_DEPTH: usize = 16;

@@ -74,6 +74,34 @@ fn declarations() {
 }
 
 #[test]
+fn functions() {
+    let prototypes: String = (0..limits::FUNCTIONS)
+        .map(|n| format!(".func f{n};"))
+        .collect();
+    assert_over(&(kernel("") + &prototypes), limits::FUNCTIONS);
+}
+
+#[test]
+fn long_tokens_and_runs_of_comments_do_not_overflow_the_stack() {
+    let long = |piece: &str| piece.repeat(100_000);
+    for body in [
+        long("//\n"),
+        long("/**/"),
+        long("# 1\n"),
+        format!(".pragma \"{}\";", long("a\\n")),
+        format!("op{};", long(".a::b")),
+    ] {
+        assert!(
+            Rewriter::new()
+                .rewrite(&kernel(&body))
+                .unwrap()
+                .ptx()
+                .contains("fence.")
+        );
+    }
+}
+
+#[test]
 fn deep_expressions_and_initialisers_do_not_overflow_the_stack() {
     let [open, close] = ["(", ")"].map(|mark| mark.repeat(100_000));
     let expression = kernel(&format!(".reg .b32 r; mov.b32 r, {open}1{close};"));
@@ -102,4 +130,11 @@ fn inlining_stops_at_its_depth() {
 fn inlining_stops_before_it_explodes() {
     let ptx = specialise(&tower(15, 8));
     assert!(ptx.contains("call") && ptx.matches(';').count() < 2 * limits::INLINED_STATEMENTS);
+}
+
+#[test]
+fn inlining_counts_bytes_as_well_as_statements() {
+    let padded = tower(4, 8).replace("f0() {", &format!("f0() {{ /*{}*/", " ".repeat(1 << 20)));
+    let ptx = specialise(&padded);
+    assert!(ptx.contains("call") && ptx.len() < limits::INLINED_BYTES + 2 * padded.len());
 }

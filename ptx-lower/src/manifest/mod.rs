@@ -90,8 +90,8 @@ pub struct Kernel {
     /// The only work-group size that the kernel accepts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub required_group_size: Option<[u32; 3]>,
-    /// Whether it uses variables of its module that outlive a launch. Each loaded module has its
-    /// own, so a host that needs them to persist must not switch between variants.
+    /// Whether it uses variables of its module that outlive a launch, or functions' addresses.
+    /// Each loaded module has its own, so a host must not switch between variants.
     pub shares_variables: bool,
     /// What must be true of a launch. Generic code assumes nothing.
     pub assumptions: Vec<Assumption>,

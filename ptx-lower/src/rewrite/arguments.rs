@@ -11,6 +11,9 @@ use crate::error::{Error, ErrorKind};
 use crate::manifest::{Argument, ArgumentKind, ImageUse, SamplerUse, Signature};
 use crate::syntax::{Declaration, Space};
 
+/// An image with more samplers than this is said to take any.
+const MAX_SAMPLERS: usize = 64;
+
 pub(super) fn describe(
     program: &Program<'_>,
     frames: &Frames,
@@ -129,7 +132,11 @@ fn note_call(
         }
         _ => SamplerUse::Any,
     });
-    add_new(&mut image_use.samplers, sampler);
+    let is_full = image_use.samplers.len() >= MAX_SAMPLERS;
+    add_new(
+        &mut image_use.samplers,
+        sampler.map(|sampler| if is_full { SamplerUse::Any } else { sampler }),
+    );
     add_new(&mut image_use.classes, class);
 }
 

@@ -1,7 +1,8 @@
 //! Writes a function's statements, with its inlined calls, copying whatever does not change.
 
+use super::access::{Access, addressed_parameters};
 use super::call::Site;
-use super::frames::{Frame, Frames, addressed_parameters};
+use super::frames::{Frame, Frames};
 use super::names::is_rejected;
 use super::program::Callee;
 use super::slots::{self, Guard};
@@ -171,18 +172,19 @@ impl Bodies<'_> {
             at.cut_line(out, span);
             put!(out, "{guard}bra {}return{};", setting.prefix, at.index);
             return Ok(());
-        } else if matches!(name, "ld" | "st") && instruction.space() == Some(Space::Param) {
-            let base = instruction.operand((name == "ld").into()).first();
-            if let Some(slot) = base.and_then(|base| at.frame.slot(base)) {
+        } else if let Some(base) = Access::base(instruction) {
+            if let Some(slot) = at.frame.slot(base) {
                 at.cut_line(out, span);
                 let malformed =
                     ErrorKind::Malformed("registers or numbers that fit inside the parameter");
                 return slots::access(out, at.body, instruction, slot).ok_or(malformed);
             }
-            match base.and_then(Term::variable) {
+            match base.variable() {
                 // The address of a function's parameter is a local one.
                 Some(base)
-                    if at.index > 0 && at.body.declaration(base).space == Space::Register =>
+                    if at.index > 0
+                        && at.body.declaration(base).space == Space::Register
+                        && !instruction.opcode.contains("::entry") =>
                 {
                     opcode = Some(
                         instruction
@@ -353,12 +355,11 @@ impl Bodies<'_> {
 }
 
 fn spill_all(out: &mut Writer<'_>, at: &Cursor<'_>, values: &[Term], opcode: &str) {
-    for (variable, slot) in values
-        .iter()
-        .filter_map(|term| term.variable().zip(at.frame.slot(term)))
-    {
-        let declaration = at.body.declaration(variable);
-        slots::spill(out, slot, opcode, declaration.name, declaration.align);
+    for term in values {
+        if let Some((variable, slot)) = term.variable().zip(at.frame.slot(term)) {
+            let align = at.body.declaration(variable).align;
+            slots::spill(out, slot, opcode, term.span.of(at.source), align);
+        }
     }
 }
 

@@ -6,25 +6,11 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtin::Builtin;
-use super::plain::is_copyable;
-use super::program::{Callee, Program, Traits};
+use super::inline::Inliner;
+use super::program::{Callee, Program};
+use super::traits::Traits;
 use crate::error::{Error, ErrorKind};
-use crate::limits;
-use crate::syntax::{Atom, Body, Space, StatementKind, Symbol, Term, VariableId};
-
-/// clang 22 puts a kernel's body in a function with this prefix, which the kernel only calls.
-const WRAPPED_PREFIX: &str = "__clang_ocl_kern_imp_";
-/// A larger argument is better left in memory.
-const MAX_SLOT_BYTES: u32 = 4096;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Inline {
-    Nothing,
-    /// Only the body that clang wraps.
-    Wrapped,
-    /// Every function that reaches a built-in, so that facts reach it too.
-    Helpers,
-}
+use crate::syntax::{Atom, Space, StatementKind, Symbol, Term, VariableId};
 
 /// A run of 32-bit registers that stands for a `.param` variable.
 #[derive(Clone, Copy, Debug)]
@@ -105,11 +91,14 @@ impl Frame {
 pub(crate) struct Frames {
     pub list: Vec<Frame>,
     pub words: u32,
-    statements: usize,
 }
 
 impl Frames {
-    pub fn plan(program: &Program<'_>, function: usize, inline: Inline) -> Result<Self, Error> {
+    pub(super) fn plan(
+        program: &Program<'_>,
+        function: usize,
+        inliner: &mut Inliner<'_>,
+    ) -> Result<Self, Error> {
         let mut frames = Self::default();
         frames.add(
             program,
@@ -117,7 +106,7 @@ impl Frames {
                 function,
                 ..Frame::default()
             },
-            inline,
+            inliner,
             &mut Vec::new(),
         )?;
         Ok(frames)
@@ -137,7 +126,7 @@ impl Frames {
         &mut self,
         program: &Program<'_>,
         mut frame: Frame,
-        inline: Inline,
+        inliner: &mut Inliner<'_>,
         callers: &mut Vec<usize>,
     ) -> Result<usize, Error> {
         let (index, function) = (self.list.len(), frame.function);
@@ -155,8 +144,7 @@ impl Frames {
                     None
                 }
                 Callee::Defined(callee)
-                    if self.wants(program, callee, inline, callers)
-                        && fits(program, function, statement, callee) =>
+                    if inliner.takes(callers, statement, callee, self.list.len() == 1) =>
                 {
                     Some(callee)
                 }
@@ -172,7 +160,7 @@ impl Frames {
                 inner.looped.push(0..usize::MAX);
             }
             for (formal, term) in call.values().enumerate() {
-                if let Some(variable) = call_variable(program, function, term) {
+                if let Some(variable) = program.call_variable(function, term) {
                     let slot = *frame.slot_mut(variable).get_or_insert_with(|| {
                         let slot = Slot {
                             first_word: self.words,
@@ -187,14 +175,7 @@ impl Frames {
                 }
             }
             if let Some(function) = inlined {
-                self.statements += program.body(function).statements.len() + 1;
-                self.statements += inner
-                    .slots
-                    .iter()
-                    .flatten()
-                    .map(|slot| slot.words().len())
-                    .sum::<usize>();
-                let inner = self.add(program, Frame { function, ..inner }, inline, callers)?;
+                let inner = self.add(program, Frame { function, ..inner }, inliner, callers)?;
                 frame.inlined.insert(statement, inner);
             }
         }
@@ -202,91 +183,6 @@ impl Frames {
         self.list[index] = frame;
         Ok(index)
     }
-
-    fn wants(
-        &self,
-        program: &Program<'_>,
-        callee: usize,
-        inline: Inline,
-        callers: &[usize],
-    ) -> bool {
-        let functions = &program.module.functions;
-        let is_wrapped = callers.len() == 1
-            && functions[callee].name.strip_prefix(WRAPPED_PREFIX)
-                == Some(functions[callers[0]].name)
-            && self.list.len() == 1;
-        let body = program.body(callee);
-        let is_helper = || {
-            self.statements + body.statements.len() <= limits::INLINED_STATEMENTS
-                && callers.len() <= limits::INLINE_DEPTH
-                && program.function(callee).all.contains(Traits::CALLS_BUILTIN)
-                && is_copyable(body)
-        };
-        !callers.contains(&callee)
-            && match inline {
-                Inline::Nothing => false,
-                Inline::Wrapped => is_wrapped,
-                Inline::Helpers => is_wrapped || is_helper(),
-            }
-    }
-}
-
-/// The variable, if the term is a `.param` that the function declared for its calls.
-fn call_variable(program: &Program<'_>, function: usize, term: &Term) -> Option<VariableId> {
-    let header = &program.module.functions[function];
-    term.variable().filter(|&variable| {
-        variable.index() >= header.parameters.len() + header.results.len()
-            && program.body(function).declaration(variable).space == Space::Param
-    })
-}
-
-/// Whether the callee's text means the same when it stands in a block at the call.
-fn fits(program: &Program<'_>, caller: usize, statement: usize, callee: usize) -> bool {
-    let (call, header) = (
-        program.call(caller, statement),
-        &program.module.functions[callee],
-    );
-    let formals = header.parameters.iter().chain(&header.results);
-    let passes_by_parameter = call.values().zip(formals).all(|(term, formal)| {
-        let actual =
-            call_variable(program, caller, term).map(|id| program.body(caller).declaration(id));
-        formal.space == Space::Param
-            && formal.bytes <= MAX_SLOT_BYTES
-            && actual.is_some_and(|actual| actual.bytes == formal.bytes)
-    });
-    let result_addressed = |body: &Body<'_>| {
-        let results = header.parameters.len()..header.parameters.len() + header.results.len();
-        addressed_parameters(body, results.end)
-            .iter()
-            .any(|id| results.contains(&id.index()))
-    };
-    !header.is_kernel
-        && !program.function(caller).shadows_symbol
-        && !program.function(callee).own.contains(Traits::GROWS_STACK)
-        && (call.arguments.len(), call.results.len())
-            == (header.parameters.len(), header.results.len())
-        && passes_by_parameter
-        && !result_addressed(program.body(callee))
-}
-
-/// Those of the first `count` variables that are used other than by `ld.param` and `st.param`.
-pub(crate) fn addressed_parameters(body: &Body<'_>, count: usize) -> Vec<VariableId> {
-    let mut addressed = Vec::new();
-    for (_, instruction) in body.instructions() {
-        let formals = instruction
-            .terms
-            .iter()
-            .filter_map(Term::variable)
-            .filter(|id| id.index() < count);
-        addressed.extend(
-            formals.filter(|_| {
-                instruction.space() != Some(Space::Param) || instruction.name() == "cvta"
-            }),
-        );
-    }
-    addressed.sort();
-    addressed.dedup();
-    addressed
 }
 
 fn check_signature(
@@ -304,6 +200,10 @@ fn check_signature(
         let name = call.callee.span.of(module.source).to_owned();
         Err(module.error(ErrorKind::WrongSignature { name, reason }, term.span))
     };
+    if call.computed {
+        let what = "an argument of a built-in that is an expression of this form";
+        return Err(module.unsupported(what, call.callee.span));
+    }
     let (arguments, result) = (builtin.argument_bytes(), builtin.result_bytes());
     if call.arguments.len() != arguments.len() {
         let reason = format!(
@@ -330,7 +230,7 @@ fn check_signature(
             {
                 register.bytes
             }
-            (_, Some(variable)) if call_variable(program, function, term).is_some() => {
+            (_, Some(variable)) if program.call_variable(function, term).is_some() => {
                 variable.bytes
             }
             (Atom::Sink, _) if term.span.start < call.callee.span.start => expected,

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::access::addressed_parameters;
 use super::body::Bodies;
 use super::call::SPARE_WORDS;
-use super::frames::{Frames, Inline, addressed_parameters};
+use super::frames::Frames;
+use super::inline::Inliner;
 use super::plain::{self, PlainCopy};
-use super::program::{Program, Traits};
+use super::program::Program;
 use super::splice::Edits;
 use super::trace::Trace;
+use super::traits::Traits;
 use super::writer::{Setting, Writer, put};
 use super::{Rewriter, arguments, grid, shape};
 use crate::emit::Helper;
@@ -44,24 +47,21 @@ impl<'a> Plan<'a> {
     pub fn new(
         program: &Program<'_>,
         function: usize,
-        inline: Inline,
+        inliner: &mut Inliner<'_>,
         signature: Option<&'a Signature>,
     ) -> Result<Self, Error> {
         let header = &program.module.functions[function];
-        let frames = Frames::plan(
-            program,
-            function,
-            if header.is_kernel {
-                inline
-            } else {
-                Inline::Nothing
-            },
-        )?;
+        let frames = Frames::plan(program, function, inliner)?;
         let trace = Trace::of(program, &frames);
-        let called = frames
+        let mut called: Traits = frames
             .references(program)
             .map(|symbol| program.summary(symbol).all)
             .collect();
+        // A call that leaves the module, or goes through a pointer, may reach any function in it.
+        if program.helpers_read_range && program.function(function).all.contains(Traits::CALLS_OUT)
+        {
+            called |= Traits::READS_RANGE;
+        }
         let mut plan = Self {
             frames,
             trace,
@@ -74,6 +74,15 @@ impl<'a> Plan<'a> {
             return Ok(plan);
         }
         plan.arguments = arguments::describe(program, &plan.frames, &plan.trace, signature)?;
+        let mut parameters = header.parameters.iter().zip(&plan.arguments);
+        if let Some((short, _)) = parameters
+            .find(|(_, argument)| argument.kind == ArgumentKind::Constant && argument.bytes != 8)
+        {
+            return Err(program.module.unsupported(
+                "a __constant argument that is not a 64-bit pointer",
+                short.name_span,
+            ));
+        }
         if program.function(function).all.contains(Traits::USES_SHARED)
             || plan.has(ArgumentKind::Local)
         {
@@ -219,7 +228,7 @@ impl<'a> Plan<'a> {
             .map(|frame| program.body(frame.function).span);
         out.text.reserve(
             spans
-                .map(|span| (span.end - span.start) as usize * 3 / 2)
+                .map(|span| span.len() * 3 / 2)
                 .sum::<usize>()
                 .min(1 << 20),
         );
@@ -241,6 +250,7 @@ impl<'a> Plan<'a> {
                 .write(out)
                 .map_err(|kind| program.module.error(kind, header.name_span))?;
         }
+        out.append('}');
         let statements = std::mem::take(&mut out.text);
         self.prologue(out, header.is_kernel);
         let body = program.body(self.function()).span;
@@ -249,7 +259,6 @@ impl<'a> Plan<'a> {
         }
         edits.replace(body.before(), std::mem::take(&mut out.text));
         edits.replace(body, statements);
-        edits.replace(body.after(), "}".to_owned());
         helpers.append(&mut out.helpers);
         if !header.is_kernel {
             return Ok(None);
@@ -261,6 +270,14 @@ impl<'a> Plan<'a> {
         kernel
             .hidden
             .sort_by_key(|hidden| std::cmp::Reverse(hidden.bytes()));
+        if !kernel.hidden.is_empty()
+            && !setting.specialised
+            && program.function(self.function()).mentions > 0
+        {
+            let what =
+                "a kernel that is called or launched by device code, and needs hidden parameters";
+            return Err(program.module.unsupported(what, header.name_span));
+        }
         kernel.shape = shape;
         kernel.assumptions = std::mem::take(&mut out.assumptions);
         for &argument in &out.records {

@@ -1,6 +1,7 @@
 //! Lowers whole modules: reads the program, plans each function, writes it, and splices the
 //! results into the source.
 
+mod access;
 mod arguments;
 pub(crate) mod body;
 pub(crate) mod builtin;
@@ -8,6 +9,7 @@ mod call;
 mod frames;
 mod function;
 pub(crate) mod grid;
+mod inline;
 mod names;
 mod pipeline;
 mod plain;
@@ -16,6 +18,7 @@ mod shape;
 mod slots;
 mod splice;
 pub(crate) mod trace;
+mod traits;
 pub(crate) mod writer;
 
 use crate::emit::Filtering;

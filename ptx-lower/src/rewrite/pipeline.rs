@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::frames::Inline;
 use super::function::Plan;
+use super::inline::{Inliner, Policy};
 use super::names::{Prefix, is_rejected};
-use super::program::{Program, Traits};
+use super::program::Program;
 use super::splice::{self, Edits};
+use super::traits::Traits;
 use super::writer::Setting;
 use super::{Lowered, Rewriter};
 use crate::emit::{Emitter, Target};
@@ -21,23 +22,28 @@ use crate::syntax::{Span, Symbol};
 pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> {
     let owned = Program::read(ptx)?;
     let program = &owned;
+    if let Some(respelt) = splice::reveal_thread_registers(program) {
+        drop(owned);
+        return generic(rewriter, &respelt);
+    }
     let module = &program.module;
     // Debug sections name the wrapped function and its labels, so it must stay.
-    let inline = if module.has_debug_sections {
-        Inline::Nothing
+    let policy = if module.has_debug_sections {
+        Policy::Nothing
     } else {
-        Inline::Wrapped
+        Policy::Wrapped
     };
+    let mut inliner = Inliner::new(program, policy);
     let signatures: FxHashMap<_, _> = rewriter
         .signatures
         .iter()
         .map(|s| (s.symbol.as_str(), s))
         .collect();
-    let plan = |index: usize| {
+    let mut plan = |index: usize| {
         Plan::new(
             program,
             index,
-            inline,
+            &mut inliner,
             signatures.get(module.functions[index].name).copied(),
         )
     };
@@ -47,7 +53,9 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
             .filter(move |(_, f)| f.body.is_some() && f.is_kernel == is_kernel)
             .map(|(index, _)| index)
     };
-    let mut plans = defined(true).map(plan).collect::<Result<Vec<_>, _>>()?;
+    let mut plans = defined(true)
+        .map(&mut plan)
+        .collect::<Result<Vec<_>, _>>()?;
 
     let has_work = program.traits().contains(Traits::CALLS_BUILTIN)
         || module.symbols.keys().any(|name| is_rejected(name))
@@ -85,13 +93,10 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
         .map(|&function| module.functions[function].name)
         .collect();
     let setting = setting(rewriter, program, &plans, false)?;
-    let whole = Span {
-        start: module.start,
-        end: ptx.len() as u32,
-    };
+    let whole = module.text;
     let output = write(rewriter, &setting, &plans, &Facts::new(), &dropped)?;
     // The syntax takes more memory than the output, and the two need not be held at once.
-    drop((plans, setting, dropped));
+    drop((plans, setting, dropped, inliner));
     drop(owned);
     Ok(output.finish(ptx, &[whole]))
 }
@@ -102,7 +107,12 @@ pub(super) fn specialised(
     name: &str,
     facts: &Facts,
 ) -> Result<Lowered, Error> {
-    let program = &Program::read(ptx)?;
+    let owned = Program::read(ptx)?;
+    let program = &owned;
+    if let Some(respelt) = splice::reveal_thread_registers(program) {
+        drop(owned);
+        return specialised(rewriter, &respelt, name, facts);
+    }
     let module = &program.module;
     let signature = rewriter
         .signatures
@@ -119,7 +129,8 @@ pub(super) fn specialised(
         }
         _ => return Err(Error::new(ErrorKind::NoSuchKernel(name.to_owned()))),
     };
-    let mut plans = vec![Plan::new(program, kernel, Inline::Helpers, signature)?];
+    let inliner = &mut Inliner::new(program, Policy::Helpers);
+    let mut plans = vec![Plan::new(program, kernel, inliner, signature)?];
     let mismatch = |cause| {
         module.error(
             ErrorKind::Mismatch(cause),
@@ -128,9 +139,15 @@ pub(super) fn specialised(
     };
     facts.check(&plans[0].arguments).map_err(mismatch)?;
 
-    let mut needed = FxHashSet::from_iter([Symbol::Function(kernel)]);
+    let mut needed = FxHashSet::default();
     let mut pending: Vec<_> = plans[0].frames.references(program).collect();
     while let Some(symbol) = pending.pop() {
+        if let Symbol::Function(index) = symbol
+            && module.functions[index].is_kernel
+        {
+            let what = "specialising a kernel that launches a kernel";
+            return Err(module.unsupported(what, module.functions[kernel].name_span));
+        }
         if !needed.insert(symbol) {
             continue;
         }
@@ -144,12 +161,15 @@ pub(super) fn specialised(
         if let Symbol::Function(index) = symbol
             && module.functions[index].body.is_some()
         {
-            plans.push(Plan::new(program, index, Inline::Nothing, None)?);
+            plans.push(Plan::new(program, index, inliner, None)?);
         }
     }
     let setting = setting(rewriter, program, &plans, true)?;
     let output = write(rewriter, &setting, &plans, facts, &FxHashSet::default())?;
-    Ok(output.finish(ptx, &splice::parts_for(&setting, &needed)))
+    // The kernel comes last, since what is inlined into it may use names declared after it.
+    let mut parts = splice::parts_for(&setting, &needed);
+    parts.push(module.functions[kernel].span);
+    Ok(output.finish(ptx, &parts))
 }
 
 fn setting<'a>(
@@ -220,7 +240,7 @@ struct Output {
 impl Output {
     fn finish(self, source: &str, parts: &[Span]) -> Lowered {
         let mut ptx = self.edits.apply(source, parts);
-        ptx.truncate(ptx.trim_end_matches(['\0', '\n']).len());
+        ptx.truncate(ptx.trim_end_matches('\n').len());
         ptx.push('\n');
         let (kernels, reports) = self.kernels.into_iter().unzip();
         Lowered {

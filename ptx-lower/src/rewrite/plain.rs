@@ -19,7 +19,6 @@ use super::trace::{Known, Trace};
 use super::writer::{Setting, Writer, put};
 use crate::emit::ptx::push_decimal;
 use crate::emit::{EmitError, Image, IsPlain, RecordSource, Reg, SamplerSource};
-use crate::syntax::{Body, Space};
 
 /// A call adds some 40 instructions to a read. Among more statements than this, it is not worth
 /// the time that ptxas spends on a second copy.
@@ -87,17 +86,8 @@ pub(super) fn pays(out: &Writer<'_>, frames: &Frames, trace: &Trace) -> bool {
         && frames
             .list
             .iter()
-            .all(|frame| is_copyable(program.body(frame.function)))
+            .all(|frame| !program.body(frame.function).has_statics())
         && (0..frames.list.len()).any(is_dense)
-}
-
-/// A copy of a static variable would be another variable.
-pub(super) fn is_copyable(body: &Body<'_>) -> bool {
-    let mut spaces = body
-        .declarations
-        .iter()
-        .map(|declaration| declaration.space);
-    spaces.all(|space| matches!(space, Space::Register | Space::Param | Space::Local))
 }
 
 /// What starts the names of the registers that hold an image's record.

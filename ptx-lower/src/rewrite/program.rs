@@ -1,53 +1,14 @@
 //! A parsed module with its calls resolved, and what each function does that a launch must know.
 
-use bitflags::bitflags;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::builtin::{Builtin, Recognition, SyncCall};
-use crate::emit::WorkItemQuery;
+use super::builtin::{Builtin, Recognition};
+use super::traits::Traits;
 use crate::error::{Error, ErrorKind};
-use crate::syntax::{Atom, Body, Bracket, Instruction, Module, Space, Symbol, Term};
-
-bitflags! {
-    /// What a function does, itself or through the symbols that it refers to.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Traits: u8 {
-        const CALLS_BUILTIN = 1;
-        const USES_IMAGES = 1 << 1;
-        /// It needs the range's offset, size or dimensions.
-        const READS_RANGE = 1 << 2;
-        /// It could tell how threads are grouped into blocks.
-        const SEES_GROUP = 1 << 3;
-        /// It refers to a variable that outlives a launch.
-        const KEEPS_STATE = 1 << 4;
-        const USES_SHARED = 1 << 5;
-        /// It reads constant memory through a pointer.
-        const FOLLOWS_CONST = 1 << 6;
-        /// It allocates stack that only its return frees.
-        const GROWS_STACK = 1 << 7;
-    }
-}
-
-/// Read-only data that compilers put in global memory.
-const CONSTANT_DATA_PREFIXES: [&str; 7] = [
-    "__cudart_",
-    "__const",
-    "$str",
-    "_$_str",
-    "anon_",
-    "alloc_",
-    "switch_$_table",
-];
-/// Opcodes that involve other threads, but have no `.sync` or `.shared` to show it.
-const COLLECTIVES: [&str; 7] = [
-    "bar",
-    "barrier",
-    "activemask",
-    "shfl",
-    "vote",
-    "mbarrier",
-    "mapa",
-];
+use crate::syntax::{
+    Atom, Body, Bracket, Declaration, Instruction, Module, Space, Span, StatementKind, Symbol,
+    Term, VariableId, names_in,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
@@ -63,6 +24,8 @@ pub(crate) struct CallOperands<'a> {
     pub results: &'a [Term],
     pub callee: &'a Term,
     pub arguments: &'a [Term],
+    /// Whether the terms do not give the arguments' values.
+    pub computed: bool,
 }
 
 impl<'a> CallOperands<'a> {
@@ -81,6 +44,7 @@ impl<'a> CallOperands<'a> {
             results,
             callee,
             arguments: &rest[..count],
+            computed: instruction.computed,
         })
     }
 
@@ -95,8 +59,6 @@ pub(crate) struct Summary {
     pub calls: Vec<(usize, Callee)>,
     /// Each mention of a symbol, with its statement.
     pub references: Vec<(usize, Symbol)>,
-    /// Whether one of its own names hides a symbol, as it would from a body inlined into it.
-    pub shadows_symbol: bool,
     /// How often other symbols refer to it.
     pub mentions: usize,
     pub own: Traits,
@@ -112,6 +74,8 @@ pub(crate) struct Program<'a> {
     pub hides_spaces: bool,
     /// Whether it declares built-ins of OpenCL C.
     pub is_opencl: bool,
+    /// Whether a function that is not a kernel reads the range.
+    pub helpers_read_range: bool,
     /// The functions' summaries, then the variables'.
     summaries: Vec<Summary>,
     /// What each prototype's name means.
@@ -125,13 +89,21 @@ impl<'a> Program<'a> {
             module,
             hides_spaces: false,
             is_opencl: false,
+            helpers_read_range: false,
             summaries: Vec::new(),
             prototypes: FxHashMap::default(),
         };
+        let aliases: FxHashSet<_> = program.module.aliases().map(|[alias, _]| alias).collect();
         for (&name, &symbol) in &program.module.symbols {
             if matches!(symbol, Symbol::Function(index) if program.module.functions[index].body.is_none())
             {
-                program.prototypes.insert(name, Builtin::recognise(name));
+                // An alias is a definition of the module's own.
+                let meaning = if aliases.contains(name) {
+                    Recognition::Foreign
+                } else {
+                    Builtin::recognise(name)
+                };
+                program.prototypes.insert(name, meaning);
             }
         }
         let mut parameters = program
@@ -143,21 +115,18 @@ impl<'a> Program<'a> {
         program.is_opencl = program.prototypes.keys().any(is_mangled);
         program.hides_spaces =
             program.is_opencl && parameters.all(|parameter| parameter.pointee.is_none());
-        let names = program.module.symbols.keys();
-        let stems = names
-            .map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit()))
-            .collect();
         let mut undeclared = FxHashMap::default();
         for function in &program.module.functions {
             let summary = function
                 .body
                 .as_ref()
-                .map(|body| program.summarise(body, &stems, &mut undeclared));
-            program
-                .summaries
-                .push(summary.transpose()?.unwrap_or_default());
+                .map(|body| program.summarise(body, &mut undeclared));
+            let summary: Summary = summary.transpose()?.unwrap_or_default();
+            program.helpers_read_range |=
+                !function.is_kernel && summary.own.contains(Traits::READS_RANGE);
+            program.summaries.push(summary);
         }
-        program.summarise_variables();
+        program.summarise_variables()?;
         program.spread_traits();
         Ok(program)
     }
@@ -209,6 +178,15 @@ impl<'a> Program<'a> {
             .expect("the statement was read as a call")
     }
 
+    /// The variable, if the term is a `.param` that the function declared for its calls.
+    pub fn call_variable(&self, function: usize, term: &Term) -> Option<VariableId> {
+        let header = &self.module.functions[function];
+        term.variable().filter(|&variable| {
+            variable.index() >= header.parameters.len() + header.results.len()
+                && self.body(function).declaration(variable).space == Space::Param
+        })
+    }
+
     pub fn is_builtin(&self, name: &str) -> bool {
         matches!(self.prototypes.get(name), Some(Recognition::Ours(_)))
     }
@@ -230,49 +208,95 @@ impl<'a> Program<'a> {
     fn summarise(
         &self,
         body: &Body<'a>,
-        stems: &FxHashSet<&str>,
         undeclared: &mut FxHashMap<&'a str, Recognition>,
     ) -> Result<Summary, Error> {
         let module = &self.module;
         let mut summary = Summary::default();
-        for declaration in &body.declarations {
-            summary.own |= space_traits(declaration.space);
-            summary.shadows_symbol |= match declaration.count {
-                Some(_) => stems.contains(declaration.name),
-                None => module.symbols.contains_key(declaration.name),
+        for (index, statement) in body.statements.iter().enumerate() {
+            let Some(instruction) = body.instruction(statement) else {
+                match statement.kind {
+                    StatementKind::Declarations(first, end) => {
+                        for declaration in &body.declarations[first as usize..end as usize] {
+                            self.note_variable(&mut summary, index, declaration)?;
+                        }
+                    }
+                    StatementKind::Directive
+                        if statement.span.of(module.source).starts_with(".calltargets") =>
+                    {
+                        for name in names_in(module.source, statement.span) {
+                            self.note_address(&mut summary, index, name)?;
+                        }
+                    }
+                    _ => {}
+                }
+                continue;
             };
-        }
-        for (statement, instruction) in body.instructions() {
-            summary.own |= instruction_traits(&instruction);
-            let mut builtin_name = None;
+            summary.own |= Traits::of_instruction(&instruction);
+            let mut callee_name = None;
             if instruction.name() == "call" {
-                let span = body.statements[statement].span;
                 let call = CallOperands::of(&instruction).ok_or_else(|| {
-                    module.error(ErrorKind::Malformed("a function to call"), span)
+                    module.error(ErrorKind::Malformed("a function to call"), statement.span)
                 })?;
                 let callee = self.resolve(call.callee, undeclared)?;
-                summary.own |= callee_traits(callee);
-                summary.calls.push((statement, callee));
-                builtin_name = matches!(callee, Callee::Builtin(_)).then_some(call.callee.span);
+                summary.own |= match callee {
+                    Callee::Builtin(builtin) => Traits::of_builtin(builtin),
+                    Callee::Defined(_) => Traits::empty(),
+                    Callee::Open => Traits::SEES_GROUP | Traits::CALLS_OUT,
+                };
+                summary.calls.push((index, callee));
+                callee_name = Some(call.callee.span);
+                if call.callee.atom != Atom::Name {
+                    summary.own |= Traits::KEEPS_STATE;
+                } else if !matches!(callee, Callee::Builtin(_)) {
+                    let symbol = module.symbols.get(call.callee.span.of(module.source));
+                    summary
+                        .references
+                        .extend(symbol.map(|&symbol| (index, symbol)));
+                }
             }
-            let names = instruction
-                .terms
-                .iter()
-                .filter(|term| term.atom == Atom::Name);
-            for term in names.filter(|term| Some(term.span) != builtin_name) {
-                let name = term.span.of(module.source);
-                match module.symbols.get(name) {
-                    Some(_) if self.is_builtin(name) => {
-                        return Err(module.unsupported("the address of a built-in", term.span));
-                    }
-                    Some(&symbol) => summary.references.push((statement, symbol)),
-                    // A special register, such as `%tid`.
-                    None if name.starts_with('%') => summary.own |= Traits::SEES_GROUP,
-                    None => {}
+            for term in instruction.terms {
+                if term.atom == Atom::Name && Some(term.span) != callee_name {
+                    self.note_address(&mut summary, index, term.span)?;
                 }
             }
         }
         Ok(summary)
+    }
+
+    /// Notes a name that is used as a value.
+    fn note_address(
+        &self,
+        summary: &mut Summary,
+        statement: usize,
+        span: Span,
+    ) -> Result<(), Error> {
+        let name = span.of(self.module.source);
+        match self.module.symbols.get(name) {
+            Some(_) if self.is_builtin(name) => {
+                return Err(self.module.unsupported("the address of a built-in", span));
+            }
+            Some(&symbol) => {
+                summary.references.push((statement, symbol));
+                if matches!(symbol, Symbol::Function(_)) && name != "WARP_SZ" {
+                    summary.own |= Traits::KEEPS_STATE;
+                }
+            }
+            // A special register, such as `%tid`.
+            None if name.starts_with('%') => summary.own |= Traits::SEES_GROUP,
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn note_variable(
+        &self,
+        summary: &mut Summary,
+        statement: usize,
+        variable: &Declaration<'_>,
+    ) -> Result<(), Error> {
+        summary.own |= Traits::of_variable(variable, self.is_opencl);
+        let mut names = variable.mentions(self.module.source).into_iter();
+        names.try_for_each(|name| self.note_address(summary, statement, name))
     }
 
     fn resolve(
@@ -301,37 +325,31 @@ impl<'a> Program<'a> {
         }
     }
 
-    fn summarise_variables(&mut self) {
-        let module = &self.module;
-        for variable in &module.variables {
-            let declaration = &variable.declaration;
-            let mentions = declaration.mentions(module.source).into_iter();
-            let symbols = mentions.filter_map(|name| module.symbols.get(name.of(module.source)));
-            let is_data = declaration.initializer.is_some()
-                && CONSTANT_DATA_PREFIXES
-                    .iter()
-                    .any(|start| declaration.name.starts_with(start));
-            let own = if is_data {
-                Traits::empty()
-            } else {
-                space_traits(declaration.space)
-            };
-            let references = symbols.map(|&symbol| (0, symbol)).collect();
-            self.summaries.push(Summary {
-                references,
-                own,
-                ..Summary::default()
+    fn summarise_variables(&mut self) -> Result<(), Error> {
+        let variables = &self.module.variables;
+        for (index, variable) in variables.iter().enumerate() {
+            let mut summary = Summary::default();
+            self.note_variable(&mut summary, 0, &variable.declaration)?;
+            // The names of one statement are kept or dropped together.
+            let neighbours = [index.wrapping_sub(1), index + 1].into_iter();
+            let siblings = neighbours.filter(|&other| {
+                variables
+                    .get(other)
+                    .is_some_and(|other| other.span == variable.span)
             });
+            summary
+                .references
+                .extend(siblings.map(|other| (0, Symbol::Variable(other))));
+            self.summaries.push(summary);
         }
-        for (_, names) in &module.directives {
-            if let [alias, function] = names[..]
-                && let (Some(&alias), Some(&function)) =
-                    (module.symbols.get(alias), module.symbols.get(function))
+        for names in self.module.aliases() {
+            if let [Some(&alias), Some(&function)] = names.map(|name| self.module.symbols.get(name))
             {
                 let index = self.index(alias);
                 self.summaries[index].references.push((0, function));
             }
         }
+        Ok(())
     }
 
     /// Each trait crosses each reference at most once, so this is linear.
@@ -361,54 +379,4 @@ impl<'a> Program<'a> {
             }
         }
     }
-}
-
-fn space_traits(space: Space) -> Traits {
-    match space {
-        Space::Shared => Traits::SEES_GROUP | Traits::USES_SHARED,
-        Space::Global | Space::Texture => Traits::KEEPS_STATE,
-        _ => Traits::empty(),
-    }
-}
-
-fn instruction_traits(instruction: &Instruction<'_>) -> Traits {
-    let opcode = instruction.opcode;
-    match instruction.name() {
-        "add" | "sub" | "mul" | "fma" | "mov" | "cvt" | "setp" | "selp" | "bra" | "call" => {
-            Traits::empty()
-        }
-        "ld" | "st" if opcode[2..].starts_with(".param") => Traits::empty(),
-        "alloca" => Traits::GROWS_STACK,
-        _ if opcode.contains(".shared") => space_traits(Space::Shared),
-        name if COLLECTIVES.contains(&name) || opcode.contains(".sync") => Traits::SEES_GROUP,
-        _ if instruction.space() == Some(Space::Const)
-            && instruction
-                .operand(1)
-                .iter()
-                .any(|term| term.variable().is_some()) =>
-        {
-            Traits::FOLLOWS_CONST
-        }
-        _ => Traits::empty(),
-    }
-}
-
-fn callee_traits(callee: Callee) -> Traits {
-    use WorkItemQuery::{GlobalId, GlobalLinearId, GlobalOffset, GlobalSize, WorkDim};
-    let builtin = match callee {
-        Callee::Builtin(builtin) => builtin,
-        Callee::Defined(_) => return Traits::empty(),
-        Callee::Open => return Traits::SEES_GROUP,
-    };
-    Traits::CALLS_BUILTIN
-        | match builtin {
-            Builtin::Image(_) => Traits::USES_IMAGES,
-            Builtin::WorkItem(GlobalId | GlobalLinearId | GlobalOffset | GlobalSize | WorkDim) => {
-                Traits::READS_RANGE
-            }
-            Builtin::Sync(SyncCall::MemFence | SyncCall::Fence) | Builtin::SamplerInitializer => {
-                Traits::empty()
-            }
-            Builtin::WorkItem(_) | Builtin::Sync(_) => Traits::SEES_GROUP,
-        }
 }

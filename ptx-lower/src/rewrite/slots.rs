@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::access::Access;
 use super::frames::Slot;
 use super::names::Prefix;
 use super::writer::{Writer, put};
@@ -117,47 +118,29 @@ pub(super) fn access(
     instruction: &Instruction<'_>,
     slot: Slot,
 ) -> Option<()> {
-    let is_load = instruction.name() == "ld";
-    let (_, offset) = instruction
-        .address(is_load.into())
-        .filter(|_| !instruction.computed)?;
-    let bytes = type_bytes(instruction.element()).filter(|bytes| matches!(bytes, 1..=8))?;
-    let values = instruction.operand((!is_load).into());
-    let offset = u32::try_from(offset)
-        .ok()
-        .filter(|offset| offset % bytes.min(4) == 0)?;
+    let access = Access::of(body, instruction, slot.bytes)?;
     let guard = Guard::of(instruction, out.setting.program.module.source);
-    let (mut byte, signed) = (u64::from(offset), instruction.element().starts_with('s'));
-    for value in values {
-        // A vector register stands for all its components.
-        let register = value.variable().map(|id| body.declaration(id));
-        let text = value.span.of(out.setting.program.module.source);
-        let lanes = register
-            .filter(|_| !text.bytes().any(|byte| byte == b'.'))
-            .and_then(|r| r.bytes.checked_div(type_bytes(r.element)?));
-        let lanes = lanes.unwrap_or(1) as usize;
-        for suffix in if lanes == 1 {
-            &[""]
-        } else {
-            [".x", ".y", ".z", ".w"].get(..lanes)?
-        } {
-            if byte + u64::from(bytes) > slot.bytes.into() {
-                return None;
-            }
-            let element = Element {
-                byte: 4 * slot.first_word + byte as u32,
-                bytes,
-                signed,
-            };
-            let transfer = if is_load { load } else { store };
-            transfer(out, body, guard, (value, suffix), element)?;
-            byte += u64::from(bytes);
+    let transfer = if access.is_load { load } else { store };
+    let components = if access.lanes == 1 {
+        &[""]
+    } else {
+        &[".x", ".y", ".z", ".w"][..access.lanes]
+    };
+    let mut element = Element {
+        byte: 4 * slot.first_word + access.offset,
+        bytes: access.bytes,
+        signed: access.signed,
+    };
+    for value in access.values {
+        for component in components {
+            transfer(out, body, guard, (value, component), element)?;
+            element.byte += access.bytes;
         }
     }
     Some(())
 }
 
-/// The size of the register that a term names. A special register has 4 bytes.
+/// The size of the register that a term names, or of each of its components.
 fn register_bytes(body: &Body<'_>, term: &Term) -> Option<u32> {
     match term.atom {
         Atom::Variable(id) => {
@@ -179,7 +162,12 @@ pub(super) fn store(
     let word = SlotWord(prefix, byte / 4);
     let text = value.span.of(out.setting.program.module.source);
     let (position, length) = (byte % 4 * 8, bytes * 8);
-    match (value.atom.bits(bytes), register_bytes(body, value), bytes) {
+    let atom = if text == "WARP_SZ" {
+        Atom::Int(32)
+    } else {
+        value.atom
+    };
+    match (atom.bits(bytes), register_bytes(body, value), bytes) {
         (Some(bits), _, 4 | 8) => {
             for half in 0..bytes / 4 {
                 let number = Side::Number((bits >> (32 * half)) as u32);

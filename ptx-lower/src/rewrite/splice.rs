@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::function::{Plan, SHARED_RANGE};
-use super::names::is_rejected;
-use super::program::Traits;
+use super::names::{Prefix, is_rejected};
+use super::program::Program;
+use super::traits::Traits;
 use super::writer::Setting;
 use crate::emit::Helper;
 use crate::error::{Error, ErrorKind};
 use crate::launch::LOCAL_ALIGN;
 use crate::limits;
 use crate::manifest::ArgumentKind;
-use crate::syntax::{Space, Span, Symbol};
+use crate::syntax::{Declaration, Space, Span, Symbol};
 
 /// Replacements of spans that do not overlap. Those at one place apply in the order given.
 #[derive(Default)]
@@ -38,41 +39,70 @@ impl Edits {
         }
     }
 
-    /// The parts `kept` of the source, which are in order, with the edits inside them.
+    /// The parts `kept` of the source, with the edits inside them.
     pub fn apply(mut self, source: &str, kept: &[Span]) -> String {
         self.list.sort_by_key(|(span, _)| (span.start, span.end));
-        let length = |span: &Span| (span.end - span.start) as usize;
-        let copied = kept.iter().map(|part| length(part) + 1).sum::<usize>();
+        let copied = kept.iter().map(|part| part.len() + 1).sum::<usize>();
         // Edits of a part that is not kept make this too small, and the string then grows.
-        let replaced = self.list.iter().map(|(span, _)| length(span)).sum();
+        let replaced = self.list.iter().map(|(span, _)| span.len()).sum();
         let mut text = String::with_capacity(self.bytes + copied.saturating_sub(replaced) + 1);
-        let mut edits = self.list.into_iter().peekable();
         for (index, part) in kept.iter().enumerate() {
             text.extend((index > 0).then_some('\n'));
-            let mut done = part.start;
-            while let Some((span, replacement)) = edits.next_if(|(span, _)| span.end <= part.end) {
-                if span.start >= done {
-                    text.push_str(
-                        Span {
-                            start: done,
-                            end: span.start,
-                        }
-                        .of(source),
-                    );
-                    text.push_str(&replacement);
-                    done = span.end;
+            let first = self
+                .list
+                .partition_point(|(span, _)| span.start < part.start);
+            let inside = self.list[first..]
+                .iter_mut()
+                .take_while(|(span, _)| span.end <= part.end);
+            let mut done = part.start as usize;
+            // The names of one declaration each ask for the same edit, which applies once.
+            for (span, replacement) in inside {
+                if let Some(between) = source.get(done..span.start as usize) {
+                    text.extend([between, &std::mem::take(replacement)]);
+                    done = span.end as usize;
                 }
             }
-            text.push_str(
-                Span {
-                    start: done,
-                    end: part.end,
-                }
-                .of(source),
-            );
+            text.push_str(&source[done..part.end as usize]);
         }
         text
     }
+}
+
+/// The source with other names for its variables that hide the thread registers, if it has any.
+/// Lowered code could not read `%tid.x` where `%tid` is such a variable.
+pub(super) fn reveal_thread_registers(program: &Program<'_>) -> Option<String> {
+    let module = &program.module;
+    let hides = |variable: &Declaration<'_>| {
+        variable.count.is_none() && matches!(variable.name, "%tid" | "%ntid" | "%ctaid" | "%nctaid")
+    };
+    let mut names = Vec::new();
+    for body in module.functions.iter().flat_map(|function| &function.body) {
+        let count = names.len();
+        names.extend(
+            body.declarations
+                .iter()
+                .filter(|variable| hides(variable))
+                .map(|variable| variable.name_span),
+        );
+        if names.len() > count {
+            let terms = body
+                .instructions()
+                .flat_map(|(_, it)| it.terms.iter().chain(it.guard));
+            let uses = terms.filter(|term| {
+                term.variable()
+                    .is_some_and(|id| hides(body.declaration(id)))
+            });
+            names.extend(uses.map(|term| term.span));
+        }
+    }
+    if names.is_empty() || !program.traits().contains(Traits::CALLS_BUILTIN) {
+        return None;
+    }
+    let (prefix, mut edits) = (Prefix::absent_from(module.source), Edits::default());
+    for name in names {
+        edits.replace(name, format!("%{prefix}{}", &name.of(module.source)[1..]));
+    }
+    Some(edits.apply(module.source, &[module.text]))
 }
 
 /// Edits the header, and adds after it what the lowered functions share.
@@ -179,31 +209,38 @@ pub(super) fn declarations(
             .into_iter()
             .for_each(|name| rename(edits, name));
     }
-    let aliases: FxHashSet<_> = module
-        .directives
-        .iter()
-        .filter_map(|(_, names)| names.first())
-        .collect();
+    let aliases: FxHashSet<_> = module.aliases().map(|[alias, _]| alias).collect();
     for (index, function) in module.functions.iter().enumerate() {
-        if program.is_builtin(function.name) || dropped.contains(function.name) {
+        let symbol = module.symbols[function.name];
+        let is_prototype = function.body.is_none();
+        let is_own_symbol = symbol == Symbol::Function(index);
+        // A kernel's prototype would lack the hidden parameters.
+        let is_stale = function.is_kernel
+            && is_prototype
+            && !is_own_symbol
+            && program.summary(symbol).mentions == 0;
+        if program.is_builtin(function.name) || dropped.contains(function.name) || is_stale {
             edits.replace(function.span, String::new());
             continue;
         }
         // clang's OpenCL triple leaves `.extern` off, and ptxas then wants a definition.
-        let is_open =
-            function.body.is_none() && module.symbols[function.name] == Symbol::Function(index);
-        if is_open
-            && function.linkage.start == function.linkage.end
-            && !aliases.contains(&function.name)
+        if is_prototype
+            && is_own_symbol
+            && function.linkage.len() == 0
+            && !aliases.contains(function.name)
         {
-            edits.replace(function.linkage, ".extern ".to_owned());
+            let dot = Span {
+                end: function.span.start + 1,
+                ..function.span
+            };
+            edits.replace(dot, ".extern .".to_owned());
         }
         rename(edits, function.name_span);
     }
     Ok(())
 }
 
-/// The parts of the source that one kernel needs: the header, and all that declares `needed`.
+/// The header, and the parts of the source that declare `needed`.
 pub(super) fn parts_for(setting: &Setting<'_>, needed: &FxHashSet<Symbol>) -> Vec<Span> {
     let module = &setting.program.module;
     let is_needed = |name: &str| {
@@ -225,7 +262,7 @@ pub(super) fn parts_for(setting: &Setting<'_>, needed: &FxHashSet<Symbol>) -> Ve
         .iter()
         .filter(|(_, names)| names.iter().all(|name| is_needed(name)));
     let mut parts = vec![Span {
-        start: module.start,
+        start: module.text.start,
         end: module.address_size.1.end,
     }];
     parts.extend(functions.map(|function| function.span));

@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 
 use ptx_sampler::{Sampler, SamplerError, SpirSampler};
 
+use super::access::Access;
 use super::builtin::Builtin;
-use super::frames::{Frames, Slot};
+use super::frames::{Frame, Frames, Slot};
 use super::program::{Callee, Program};
 use crate::syntax::{Atom, Bracket, Instruction, Space, Term, type_bytes};
 
@@ -69,7 +70,8 @@ impl Trace {
             frames,
             trace,
             edges: Vec::new(),
-            opaque_uses: Vec::new(),
+            is_lost: vec![false; count as usize],
+            is_clobbered: vec![false; count as usize],
         };
         for frame in 0..frames.list.len() {
             graph.add_frame(frame);
@@ -102,7 +104,10 @@ struct Graph<'a> {
     frames: &'a Frames,
     trace: Trace,
     edges: Vec<Edge>,
-    opaque_uses: Vec<Node>,
+    /// For each node, whether it goes somewhere that is not followed.
+    is_lost: Vec<bool>,
+    /// For each variable's node, whether it has been set to anything.
+    is_clobbered: Vec<bool>,
 }
 
 impl Graph<'_> {
@@ -178,18 +183,29 @@ impl Graph<'_> {
         }
     }
 
-    /// The nodes of a term's slot, if it has one.
-    fn slot_nodes(&self, frame: usize, term: &Term) -> std::ops::Range<Node> {
-        self.frames.list[frame].slot(term).map_or(0..0, nodes)
+    /// A term's node and those of its slot. A slot can be large, so a variable that is `seen`
+    /// again has none.
+    fn nodes(
+        frame: &Frame,
+        term: &Term,
+        node: Option<Node>,
+        seen: &mut [bool],
+    ) -> impl Iterator<Item = Node> + use<> {
+        let node = node.filter(|&node| !std::mem::replace(&mut seen[node as usize], true));
+        let words = node.and(frame.slot(term)).map_or(0..0, Slot::words);
+        (word_node(words.start, 4)..word_node(words.end, 4)).chain(node)
     }
 
     fn use_opaquely(&mut self, frame: usize, term: &Term) {
-        self.opaque_uses.extend(self.node(frame, term));
-        self.opaque_uses.extend(self.slot_nodes(frame, term));
+        let (plan, node) = (&self.frames.list[frame], self.node(frame, term));
+        for node in Self::nodes(plan, term, node, &mut self.is_lost) {
+            self.is_lost[node as usize] = true;
+        }
     }
 
     fn clobber(&mut self, frame: usize, term: &Term) {
-        for node in self.slot_nodes(frame, term).chain(self.node(frame, term)) {
+        let (plan, node) = (&self.frames.list[frame], self.node(frame, term));
+        for node in Self::nodes(plan, term, node, &mut self.is_clobbered) {
             self.join(node, Known::Varying);
         }
     }
@@ -227,30 +243,26 @@ impl Graph<'_> {
         Some(())
     }
 
-    /// The first word that a `ld.param` or `st.param` touches, and the size of its elements.
-    fn words(
+    /// The slot that a `ld.param` or `st.param` touches, if each of its values is one aligned element.
+    fn access<'i>(
         &self,
         frame: usize,
-        instruction: &Instruction<'_>,
-        address: u32,
-    ) -> Option<(u32, u32)> {
-        let (base, offset) = instruction.address(address)?;
-        let slot = self.frames.list[frame].slot(base)?;
-        let bytes = type_bytes(instruction.element()).filter(|bytes| matches!(bytes, 1..=8))?;
-        let length = u64::from(bytes) * instruction.operand(1 - address).len() as u64;
-        let offset = u32::try_from(offset).ok()?;
-        (u64::from(offset) + length <= slot.bytes.into() && offset % bytes == 0)
-            .then_some((4 * slot.first_word + offset, bytes))
+        instruction: &Instruction<'i>,
+    ) -> Option<(Slot, Access<'i>)> {
+        let plan = &self.frames.list[frame];
+        let slot = plan.slot(Access::base(instruction)?)?;
+        let access = Access::of(self.program.body(plan.function), instruction, slot.bytes)?;
+        (access.lanes == 1 && access.offset % access.bytes == 0).then_some((slot, access))
     }
 
     fn load(&mut self, frame: usize, instruction: &Instruction<'_>) -> Option<()> {
         let zero_extends =
             !instruction.element().starts_with('s') || instruction.element() == "s64";
-        if let Some((start, bytes @ (4 | 8))) =
-            self.words(frame, instruction, 1).filter(|_| zero_extends)
+        if let Some((slot, access @ Access { bytes: 4 | 8, .. })) =
+            self.access(frame, instruction).filter(|_| zero_extends)
         {
-            for (index, target) in instruction.operand(0).iter().enumerate() {
-                let from = word_node((start + index as u32 * bytes) / 4, bytes);
+            for (index, target) in access.values.iter().enumerate() {
+                let from = word_node(slot.first_word + access.word(index), access.bytes);
                 self.edges.extend(self.node(frame, target).map(|to| Edge {
                     from,
                     to,
@@ -280,9 +292,9 @@ impl Graph<'_> {
     }
 
     fn store(&mut self, frame: usize, instruction: &Instruction<'_>) -> Option<()> {
-        let (start, bytes) = self.words(frame, instruction, 0)?;
-        for (index, source) in instruction.operand(1).iter().enumerate() {
-            let word = (start + index as u32 * bytes) / 4;
+        let (slot, access) = self.access(frame, instruction)?;
+        for (index, source) in access.values.iter().enumerate() {
+            let (word, bytes) = (slot.first_word + access.word(index), access.bytes);
             if bytes == 8 {
                 self.flow(frame, source, word_node(word, 8), 8);
                 self.flow(frame, source, word_node(word, 4), 8);
@@ -297,10 +309,7 @@ impl Graph<'_> {
             }
             // The 64-bit views that overlap this word. One that starts a word earlier is aligned
             // only if this is an odd word of its slot.
-            let first_word = self.frames.list[frame]
-                .slot(&instruction.terms[0])?
-                .first_word;
-            self.join(word_node(word - (word - first_word) % 2, 8), Known::Varying);
+            self.join(word_node(word - access.word(index) % 2, 8), Known::Varying);
         }
         Some(())
     }
@@ -363,15 +372,11 @@ impl Graph<'_> {
                 }
             }
         }
-        for node in self.opaque_uses {
-            if let Known::Argument(argument) = self.trace.values[node as usize] {
+        for (value, is_lost) in self.trace.values.iter().zip(self.is_lost) {
+            if let (&Known::Argument(argument), true) = (value, is_lost) {
                 self.trace.escaped.insert(argument as usize);
             }
         }
         self.trace
     }
-}
-
-fn nodes(slot: Slot) -> std::ops::Range<Node> {
-    word_node(slot.words().start, 4)..word_node(slot.words().end, 4)
 }

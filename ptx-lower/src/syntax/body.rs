@@ -1,8 +1,9 @@
 //! The statements of a function.
 
 use super::instruction::Stored;
-use super::lex::{Token, Tokens};
+use super::lex::Token;
 use super::scope::Scopes;
+use super::tokens::Tokens;
 use super::{Atom, Bracket, Declaration, Instruction, Space, Span, Term, VariableId};
 use crate::error::Error;
 use crate::limits;
@@ -52,6 +53,24 @@ impl<'a> Body<'a> {
     pub fn instructions(&self) -> impl Iterator<Item = (usize, Instruction<'_>)> {
         let statements = self.statements.iter().enumerate();
         statements.filter_map(|(index, statement)| Some((index, self.instruction(statement)?)))
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &'a str> {
+        self.statements
+            .iter()
+            .filter_map(|statement| match statement.kind {
+                StatementKind::Label(name) => Some(name),
+                _ => None,
+            })
+    }
+
+    /// Whether it declares a variable of which a copy of the body would have its own.
+    pub fn has_statics(&self) -> bool {
+        let mut spaces = self
+            .declarations
+            .iter()
+            .map(|declaration| declaration.space);
+        !spaces.all(|space| matches!(space, Space::Register | Space::Param | Space::Local))
     }
 
     pub fn declaration(&self, variable: VariableId) -> &Declaration<'a> {
@@ -160,10 +179,11 @@ fn directive<'a>(
     }
     match tokens.text() {
         ".loc" => location(tokens).map(|()| StatementKind::Location),
-        ".pragma" | ".branchtargets" | ".calltargets" | ".callprototype" => tokens
+        // Inline assembly puts its prototypes inside the body.
+        ".pragma" | ".branchtargets" | ".calltargets" | ".callprototype" | ".func" => tokens
             .skip_past(b';', "`;`")
             .map(|()| StatementKind::Directive),
-        name if name.strip_prefix('.').and_then(Space::named).is_some() => {
+        name if Declaration::starts_with(name) => {
             let start = scopes.declarations.len() as u32;
             Declaration::parse_all(tokens, |declaration| scopes.declare(declaration))?;
             Ok(StatementKind::Declarations(

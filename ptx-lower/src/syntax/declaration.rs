@@ -2,7 +2,8 @@
 
 use super::Span;
 use super::instruction::{Atom, literal, type_bytes};
-use super::lex::{Token, Tokens};
+use super::lex::Token;
+use super::tokens::{Tokens, names_in, tokens_in};
 use crate::error::Error;
 
 /// A state space.
@@ -50,6 +51,8 @@ pub(crate) struct Declaration<'a> {
     pub space_span: Span,
     /// The type, without its dot.
     pub element: &'a str,
+    /// The number of components of a vector type, or 1.
+    pub lanes: u8,
     pub bytes: u32,
     pub align: u32,
     /// The number of registers in `%r<10>`.
@@ -59,14 +62,24 @@ pub(crate) struct Declaration<'a> {
 }
 
 impl<'a> Declaration<'a> {
+    /// Whether a statement that starts with this directive is a declaration.
+    pub(super) fn starts_with(directive: &str) -> bool {
+        directive == ".align" || directive.strip_prefix('.').and_then(Space::named).is_some()
+    }
+
     /// Parses from the state space to the end of the first name and its initialiser.
     pub(super) fn parse(tokens: &mut Tokens<'a>) -> Result<Self, Error> {
+        let mut align = None;
+        if tokens.text() == ".align" {
+            tokens.advance()?;
+            align = Some(alignment(tokens)?);
+        }
         let space = (tokens.token == Token::Directive).then(|| Space::named(&tokens.text()[1..]));
         let space = space
             .flatten()
             .ok_or_else(|| tokens.expected("a state space"))?;
         let space_span = tokens.advance()?;
-        let (mut element, mut lanes, mut align) = ("", 1, None);
+        let (mut element, mut lanes) = ("", 1);
         let mut pointee: Option<Pointee> = None;
         let mut after_ptr = false;
         while tokens.token == Token::Directive {
@@ -82,11 +95,7 @@ impl<'a> Declaration<'a> {
                     })
                 }
                 ("align", _) => {
-                    let value = u32::try_from(tokens.integer()?)
-                        .ok()
-                        .filter(|n| n.is_power_of_two());
-                    let value =
-                        value.ok_or_else(|| tokens.expected("an alignment of 2^n before"))?;
+                    let value = alignment(tokens)?;
                     match &mut pointee {
                         Some(pointee) => pointee.align = value,
                         None if after_ptr => {}
@@ -106,21 +115,21 @@ impl<'a> Declaration<'a> {
         if element.is_empty() {
             return Err(tokens.expected("a type"));
         }
-        // Opaque types, such as `.texref`, are passed as 64-bit handles.
-        let bytes = type_bytes(element).unwrap_or(8) * lanes;
+        let bytes = element_bytes(element, lanes);
         let unnamed = Self {
             name: "",
             name_span: space_span,
             space,
             space_span,
             element,
+            lanes,
             bytes,
             align: align.unwrap_or(bytes.max(1)),
             count: None,
             pointee,
             initializer: None,
         };
-        unnamed.named(tokens, bytes)
+        unnamed.named(tokens)
     }
 
     /// Parses a whole statement of one or more names, and its semicolon.
@@ -130,19 +139,20 @@ impl<'a> Declaration<'a> {
     ) -> Result<(), Error> {
         let mut declaration = Self::parse(tokens)?;
         while tokens.eat(b',')? {
-            let next = declaration.named(tokens, type_bytes(declaration.element).unwrap_or(8))?;
+            let next = declaration.named(tokens)?;
             each(std::mem::replace(&mut declaration, next));
         }
         each(declaration);
         tokens.expect(Token::Mark(b';'), "`;`").map(drop)
     }
 
-    fn named(&self, tokens: &mut Tokens<'a>, element_bytes: u32) -> Result<Self, Error> {
+    fn named(&self, tokens: &mut Tokens<'a>) -> Result<Self, Error> {
         tokens.declare()?;
         let name = tokens.text();
         let name_span = tokens.expect(Token::Word, "a name")?;
         let saturated = |value: u64| u32::try_from(value).unwrap_or(u32::MAX);
-        let (mut bytes, mut count, mut initializer) = (element_bytes, None, None);
+        let (mut bytes, mut count, mut initializer) =
+            (element_bytes(self.element, self.lanes), None, None);
         if tokens.eat(b'<')? {
             count = Some(saturated(tokens.integer()?));
             tokens.expect(Token::Mark(b'>'), "`>`")?;
@@ -176,52 +186,65 @@ impl<'a> Declaration<'a> {
 
     /// The spans of the names in the initialiser.
     pub fn mentions(&self, source: &str) -> Vec<Span> {
-        let mut names = Vec::new();
-        self.scan(source, |token, span| {
-            names.extend((token == Token::Word).then_some(span));
-            Some(())
-        });
-        names
+        self.initializer
+            .map(|span| names_in(source, span))
+            .unwrap_or_default()
     }
 
     /// The initial bytes, if the initialiser is a flat list of numbers.
     pub fn contents(&self, source: &str) -> Option<Vec<u8>> {
         let width = type_bytes(self.element).filter(|&width| width <= 8)?;
-        let (mut contents, mut negative, mut lists) = (Vec::new(), false, 0);
-        self.scan(source, |token, span| {
+        let (mut contents, mut last) = (Vec::new(), None);
+        for (token, span) in tokens_in(source, self.initializer?) {
+            let starts_element = matches!(last, None | Some(Token::Mark(b'{' | b',')));
+            let negative = last == Some(Token::Mark(b'-'));
             match token {
-                Token::Number => {
-                    let atom = literal(span.of(source), std::mem::take(&mut negative))?;
+                Token::Number if starts_element || negative => {
+                    let atom = literal(span.of(source), negative)?;
                     let is_float = !matches!(atom, Atom::Int(_));
                     let bits = atom
                         .bits(width)
                         .filter(|_| is_float == self.element.starts_with('f'))?;
                     contents.extend(&bits.to_le_bytes()[..width as usize]);
                 }
-                Token::Mark(b'-') => negative = true,
-                Token::Mark(b'{') if lists == 0 => lists += 1,
+                Token::Mark(b'-') if starts_element => {}
+                Token::Mark(b'{') if last.is_none() => {}
                 Token::Mark(b',' | b'}') => {}
                 _ => return None,
             }
-            Some(())
-        })?;
+            last = Some(token);
+        }
         Some(contents)
     }
+}
 
-    fn scan(&self, source: &str, mut visit: impl FnMut(Token, Span) -> Option<()>) -> Option<()> {
-        let whole = self.initializer?;
-        let mut tokens = Tokens::new(whole.of(source)).ok()?;
-        while tokens.token != Token::End {
-            let Span { start, end } = tokens.span;
-            visit(
-                tokens.token,
-                Span {
-                    start: whole.start + start,
-                    end: whole.start + end,
-                },
-            )?;
-            tokens.advance().ok()?;
+/// Opaque types, such as `.texref`, are passed as 64-bit handles.
+fn element_bytes(element: &str, lanes: u8) -> u32 {
+    type_bytes(element).unwrap_or(8) * u32::from(lanes)
+}
+
+fn alignment(tokens: &mut Tokens<'_>) -> Result<u32, Error> {
+    let value = u32::try_from(tokens.integer()?).ok();
+    let value = value.filter(|value| value.is_power_of_two());
+    value.ok_or_else(|| tokens.expected("an alignment of 2^n before"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::Module;
+
+    fn contents(list: &str) -> Option<Vec<u8>> {
+        let source = format!(".version 8.0 .target sm_90 .const .s8 table[2] = {list};");
+        Module::parse(&source).unwrap().variables[0]
+            .declaration
+            .contents(&source)
+    }
+
+    #[test]
+    fn only_plain_numbers_are_contents() {
+        assert_eq!(contents("{-1, 0x10}"), Some(vec![255, 16]));
+        for list in ["{3 - 1}", "{- -1}", "{{1}, {2}}", "{1.5}"] {
+            assert_eq!(contents(list), None, "{list}");
         }
-        Some(())
     }
 }

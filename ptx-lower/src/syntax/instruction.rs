@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::lex::{Token, Tokens, integer};
+use super::expression;
+use super::lex::{Token, integer};
 use super::scope::{Scopes, VariableId};
+use super::tokens::Tokens;
 use super::{Space, Span};
 use crate::error::Error;
 
@@ -120,7 +122,8 @@ pub(crate) struct Instruction<'a> {
     pub opcode_end: u32,
     pub guard: Option<&'a Term>,
     pub terms: &'a [Term],
-    /// Whether an operand is a constant expression, so that its terms do not give its value.
+    /// Whether an operand is an expression that is not folded, so that its terms do not give its
+    /// value.
     pub computed: bool,
     name: &'a str,
     space: Option<Space>,
@@ -170,6 +173,11 @@ impl<'a> Instruction<'a> {
             _ => None,
         }
     }
+}
+
+/// Whether a directive after an operand belongs to it, and is not a statement whose `;` was lost.
+fn is_suffix(directive: &str) -> bool {
+    directive.len() == 2 || directive == ".unified"
 }
 
 /// The length of an opcode's name, and the first state space among its modifiers.
@@ -224,6 +232,27 @@ impl<'a> Stored<'a> {
         let mut after_value = false;
         loop {
             let token = tokens.token;
+            let may_fold = match token {
+                Token::Number => !expression::ends_operand(tokens.next_byte()),
+                Token::Mark(b'(') => !closers.is_empty() || !opcode.starts_with("call"),
+                Token::Mark(b'-' | b'~' | b'!') => true,
+                _ => false,
+            };
+            if may_fold
+                && !(after_value || negative || negated || computed)
+                && let Some((value, span)) = expression::fold(tokens)
+            {
+                tokens.keep()?;
+                terms.push(Term {
+                    atom: Atom::Int(value),
+                    span,
+                    operand,
+                    bracket,
+                    negated,
+                });
+                after_value = true;
+                continue;
+            }
             match token {
                 Token::Word | Token::Number if !after_value => {
                     let atom = match tokens.text() {
@@ -233,7 +262,11 @@ impl<'a> Stored<'a> {
                         "_" => Atom::Sink,
                         name => scopes.resolve(name).map_or(Atom::Name, Atom::Variable),
                     };
-                    computed |= token == Token::Word && negative;
+                    computed |= if token == Token::Word {
+                        negative
+                    } else {
+                        negated
+                    };
                     tokens.keep()?;
                     terms.push(Term {
                         atom,
@@ -253,7 +286,7 @@ impl<'a> Stored<'a> {
                         b'{' => (b'}', Bracket::Vector),
                         _ => (b')', Bracket::List),
                     };
-                    computed |= after_value || open == b'(' && !opcode.starts_with("call");
+                    computed |= after_value || open == b'(' && may_fold;
                     bracket = if closers.is_empty() { kind } else { bracket };
                     closers.push(close);
                 }
@@ -266,7 +299,15 @@ impl<'a> Stored<'a> {
                     };
                 }
                 Token::Mark(sign @ (b'+' | b'-')) => {
-                    computed |= after_value && bracket != Bracket::Address;
+                    let is_offset = bracket == Bracket::Address
+                        && matches!(
+                            terms.last(),
+                            Some(Term {
+                                atom: Atom::Variable(_) | Atom::Name,
+                                ..
+                            })
+                        );
+                    computed |= after_value && !is_offset;
                     negative ^= sign == b'-';
                 }
                 Token::Mark(b'!') => negated = !negated,
@@ -279,6 +320,15 @@ impl<'a> Stored<'a> {
                 }
                 // The remainder operator, and a cast such as `(.s64)`.
                 Token::Word if tokens.text() == "%" => computed = true,
+                // A suffix that stands apart, as in `%tid .x` and `[a].unified`.
+                Token::Directive if after_value && is_suffix(tokens.text()) => {
+                    match terms.last_mut() {
+                        Some(term) if term.span.end == tokens.last.end => {
+                            term.span.end = tokens.span.end
+                        }
+                        _ => computed = true,
+                    }
+                }
                 Token::Directive if closers.last() == Some(&b')') => computed = true,
                 _ if closers.is_empty() => return Err(tokens.expected("`,` or `;`")),
                 _ => return Err(tokens.expected("a closing bracket")),
@@ -286,6 +336,7 @@ impl<'a> Stored<'a> {
             after_value = match token {
                 Token::Word | Token::Number => !after_value,
                 Token::Mark(b']' | b'}') => true,
+                Token::Directive => after_value,
                 Token::Mark(b')') => !tokens.last.of(tokens.source).starts_with('.'),
                 _ => false,
             };

@@ -6,16 +6,19 @@
 
 mod body;
 mod declaration;
+mod expression;
 mod instruction;
 mod lex;
 mod module;
 mod scope;
+mod tokens;
 
 pub(crate) use body::{Body, StatementKind};
 pub(crate) use declaration::{Declaration, Space};
 pub(crate) use instruction::{Atom, Bracket, Instruction, Term, type_bytes};
 pub(crate) use module::{Module, Symbol};
 pub(crate) use scope::VariableId;
+pub(crate) use tokens::names_in;
 
 /// A range of bytes in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +30,10 @@ pub(crate) struct Span {
 impl Span {
     pub fn of(self, source: &str) -> &str {
         &source[self.start as usize..self.end as usize]
+    }
+
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
     }
 
     pub fn to(self, last: Self) -> Self {

@@ -3,18 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use super::body::location;
-use super::lex::{Token, Tokens, text_start};
+use super::lex::Token;
 use super::scope::Scopes;
+use super::tokens::Tokens;
 use super::{Body, Declaration, Span};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
 
+const LINKAGES: [&str; 4] = [".visible", ".extern", ".weak", ".common"];
+
 #[derive(Debug, Default)]
 pub(crate) struct Module<'a> {
     pub source: &'a str,
-    /// Where the text starts, after any byte order mark.
-    pub start: u32,
-    pub version: Span,
+    /// The source without a byte order mark or a final NUL.
+    pub text: Span,
     /// The whole `.target` directive.
     pub target_directive: Span,
     /// The words of that directive.
@@ -67,10 +69,15 @@ pub(crate) struct Function<'a> {
 
 impl<'a> Module<'a> {
     pub fn parse(source: &'a str) -> Result<Self, Error> {
-        let tokens = &mut Tokens::new(source)?;
+        if source.len() > limits::MODULE_BYTES {
+            let (what, limit) = ("bytes in a module", limits::MODULE_BYTES);
+            return Err(Error::new(ErrorKind::Limit { what, limit }));
+        }
+        let text = text_of(source);
+        let tokens = &mut Tokens::new(source, text)?;
         let mut module = Self {
             source,
-            start: text_start(source) as u32,
+            text,
             ..Self::default()
         };
         module.header(tokens)?;
@@ -89,12 +96,19 @@ impl<'a> Module<'a> {
         self.error(ErrorKind::Unsupported(what.into()), span)
     }
 
+    /// Each alias, with the function that it stands for.
+    pub fn aliases(&self) -> impl Iterator<Item = [&'a str; 2]> {
+        self.directives
+            .iter()
+            .filter_map(|(_, names)| names[..].try_into().ok())
+    }
+
     fn header(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Error> {
         if tokens.text() != ".version" {
             return Err(tokens.expected("`.version`, which starts every module"));
         }
         tokens.advance()?;
-        self.version = tokens.expect(Token::Number, "a version number")?;
+        tokens.expect(Token::Number, "a version number")?;
         if tokens.text() != ".target" {
             return Err(tokens.expected("`.target`"));
         }
@@ -117,7 +131,7 @@ impl<'a> Module<'a> {
     fn item(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Error> {
         let first = tokens.span;
         let linkage = match tokens.text() {
-            ".visible" | ".extern" | ".weak" | ".common" => tokens.advance()?,
+            word if LINKAGES.contains(&word) => tokens.advance()?,
             _ => first.before(),
         };
         match tokens.text() {
@@ -139,7 +153,7 @@ impl<'a> Module<'a> {
                 }
                 self.functions.push(function);
             }
-            ".global" | ".const" | ".shared" | ".local" | ".tex" => {
+            ".global" | ".const" | ".shared" | ".local" | ".tex" | ".align" => {
                 let (start, is_extern) =
                     (self.variables.len(), linkage.of(self.source) == ".extern");
                 Declaration::parse_all(tokens, |declaration| {
@@ -192,7 +206,32 @@ impl<'a> Module<'a> {
     }
 }
 
+/// Windows editors start a file with a byte order mark, and NVRTC ends its output with a NUL.
+fn text_of(source: &str) -> Span {
+    let start = source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len();
+    let last = source.trim_end_matches(['\0', ' ', '\t', '\r', '\n']).len();
+    let end = source[last..]
+        .find('\0')
+        .map_or(source.len(), |nul| last + nul);
+    Span {
+        start: start as u32,
+        end: end as u32,
+    }
+}
+
+/// Whether a directive starts the next item, which ends a prototype as a semicolon does.
+fn starts_item(directive: &str) -> bool {
+    LINKAGES.contains(&directive)
+        || matches!(directive, ".entry" | ".func")
+        || Declaration::starts_with(directive)
+}
+
 impl<'a> Function<'a> {
+    /// The parameters, then the results. They are the body's first variables.
+    pub fn formals(&self) -> impl Iterator<Item = &Declaration<'a>> {
+        self.parameters.iter().chain(&self.results)
+    }
+
     fn parse(tokens: &mut Tokens<'a>, linkage: Span) -> Result<Self, Error> {
         tokens.declare()?;
         let is_kernel = tokens.advance()?.of(tokens.source) == ".entry";
@@ -206,7 +245,7 @@ impl<'a> Function<'a> {
         let name_span = tokens.expect(Token::Word, "a function's name")?;
         let (parameters, parameters_end) = parameter_list(tokens)?;
         let mut attributes = Vec::new();
-        while tokens.token == Token::Directive {
+        while tokens.token == Token::Directive && !starts_item(tokens.text()) {
             tokens.declare()?;
             let attribute = tokens.advance()?.of(tokens.source);
             let mut numbers = Vec::new();
@@ -220,7 +259,7 @@ impl<'a> Function<'a> {
             }
             attributes.push((attribute, numbers));
         }
-        let body = if tokens.eat(b';')? {
+        let body = if tokens.token == Token::Directive || tokens.eat(b';')? {
             None
         } else {
             let mut scopes = Scopes::default();

@@ -1,47 +1,14 @@
-//! Splits PTX into tokens, with one token of lookahead.
-
-use logos::{FilterResult, Logos};
+//! A cursor over the tokens, with one of lookahead, which also counts towards the limits.
 
 use super::Span;
+use super::lex::{Lexer, Token, integer};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
 
-#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\x0B\x0C]+")]
-#[logos(skip r"//[^\n]*")]
-#[logos(skip r"#[ \t]*(line)?[ \t]*[0-9][^\n]*")]
-pub(super) enum Token {
-    /// A name or an opcode, with any suffixes: `%tid.x`, `ld.shared::cta.b32`.
-    #[regex(r"[A-Za-z_$%][A-Za-z0-9_$]*(\.[A-Za-z0-9_$]+(::[A-Za-z0-9_]+)*)*")]
-    Word,
-    #[regex(r"\.[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z0-9_]+)*")]
-    Directive,
-    #[regex(r"[0-9][0-9A-Za-z]*")]
-    #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")]
-    #[regex(r"[0-9]+[eE][+-][0-9]+")]
-    Number,
-    #[regex(r#""([^"\\\n]|\\.)*""#)]
-    Text,
-    #[regex(r"[-+*/&|^~!?:;,=<>@(){}\[\]]", |lexer| lexer.slice().as_bytes()[0])]
-    Mark(u8),
-    /// Never produced: its callback skips a block comment, or fails if that is not closed.
-    #[token("/*", skip_comment)]
-    End,
-}
-
-fn skip_comment(lexer: &mut logos::Lexer<'_, Token>) -> FilterResult<(), ()> {
-    match lexer.remainder().find("*/") {
-        Some(length) => {
-            lexer.bump(length + 2);
-            FilterResult::Skip
-        }
-        None => FilterResult::Error(()),
-    }
-}
-
+#[derive(Clone)]
 pub(super) struct Tokens<'a> {
     pub source: &'a str,
-    lexer: logos::Lexer<'a, Token>,
+    lexer: Lexer<'a>,
     pub token: Token,
     pub span: Span,
     /// The span of the token before.
@@ -51,19 +18,13 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(source: &'a str) -> Result<Self, Error> {
-        if source.len() > limits::MODULE_BYTES {
-            let limit = limits::MODULE_BYTES;
-            return Err(Error::new(ErrorKind::Limit {
-                what: "bytes in a module",
-                limit,
-            }));
-        }
-        // NVRTC ends its output with a NUL.
-        let end = source.trim_end_matches(['\0', ' ', '\r', '\n']).len();
-        let mut lexer = Token::lexer(&source[..end]);
-        lexer.bump(text_start(source));
-        let span = Span::default();
+    /// The tokens in `part` of the source.
+    pub fn new(source: &'a str, part: Span) -> Result<Self, Error> {
+        let lexer = Lexer {
+            text: &source.as_bytes()[..part.end as usize],
+            at: part.start as usize,
+        };
+        let span = part.before();
         let mut tokens = Self {
             source,
             lexer,
@@ -85,28 +46,18 @@ impl<'a> Tokens<'a> {
     #[inline]
     pub fn advance(&mut self) -> Result<Span, Error> {
         self.last = self.span;
-        let next = self.lexer.next();
-        let range = self.lexer.span();
+        let (start, token) = self.lexer.next();
         self.span = Span {
-            start: range.start as u32,
-            end: range.end as u32,
+            start: start as u32,
+            end: self.lexer.at as u32,
         };
-        self.token = match next {
-            Some(Ok(token)) => token,
-            None => Token::End,
-            Some(Err(())) => return Err(self.stray()),
-        };
+        self.token = token.map_err(|what| self.expected(what))?;
         Ok(self.last)
     }
 
-    #[cold]
-    fn stray(&self) -> Error {
-        self.expected(match self.source.as_bytes().get(self.span.start as usize) {
-            Some(b'/') => "`*/` to close this comment",
-            Some(b'"') => "`\"` to close this string",
-            Some(b'#') => "no preprocessor directives: run the preprocessor first",
-            _ => "a PTX token",
-        })
+    /// The byte right after the token.
+    pub fn next_byte(&self) -> u8 {
+        self.lexer.peek(0)
     }
 
     pub fn eat(&mut self, mark: u8) -> Result<bool, Error> {
@@ -192,19 +143,19 @@ impl<'a> Tokens<'a> {
     }
 }
 
-/// Windows editors start a file with a byte order mark, which ptxas refuses.
-pub(super) fn text_start(source: &str) -> usize {
-    source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len()
+/// The spans of the names in a part of the source that has been parsed.
+pub(crate) fn names_in(source: &str, part: Span) -> Vec<Span> {
+    let names = tokens_in(source, part).filter(|&(token, _)| token == Token::Word);
+    names.map(|(_, span)| span).collect()
 }
 
-/// The value of an integer literal in any of PTX's bases.
-pub(super) fn integer(text: &str) -> Option<u64> {
-    let text = text.strip_suffix('U').unwrap_or(text);
-    let (digits, radix) = match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
-        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
-        [b'0', _, ..] => (&text[1..], 8),
-        _ => (text, 10),
-    };
-    u64::from_str_radix(digits, radix).ok()
+/// The tokens in a part of the source that has been parsed.
+pub(super) fn tokens_in(source: &str, part: Span) -> impl Iterator<Item = (Token, Span)> {
+    let mut tokens = Tokens::new(source, part).ok();
+    std::iter::from_fn(move || {
+        let tokens = tokens
+            .as_mut()
+            .filter(|tokens| tokens.token != Token::End)?;
+        Some((tokens.token, tokens.advance().ok()?))
+    })
 }

@@ -49,7 +49,11 @@ fn main() -> ExitCode {
         .filter(|input| input.program.is_none());
     let lowers = without_tools.map(|input| {
         Trial::test(format!("lowers::{}", input.name), || {
-            assert_eq!(lower(&(input.ptx)()).len(), 2);
+            assert!(
+                lower(&(input.ptx)())
+                    .iter()
+                    .all(|ptx| !ptx.contains(['\0', '\u{feff}']))
+            );
             Ok(())
         })
     });

@@ -35,6 +35,11 @@ pub fn inputs() -> Vec<Input> {
             ptx,
         });
     }
+    inputs.push(Input {
+        name: "by_hand::helpers".to_owned(),
+        program: None,
+        ptx: Box::new(|| include_str!("helpers.ptx").to_owned()),
+    });
     let styles = [
         ("O0", "-O0"),
         ("O2", "-O2"),
@@ -42,7 +47,9 @@ pub fn inputs() -> Vec<Input> {
     ];
     for clang in ["clang-19", "clang-22"] {
         // clang 19 is older than sm_100.
-        let newer = (clang == "clang-22").then_some(("sm_100", 86));
+        let newer = [("sm_100", 86), ("sm_120", 87)]
+            .into_iter()
+            .filter(|_| clang == "clang-22");
         for (arch, isa) in [("sm_75", 80), ("sm_90", 80)].into_iter().chain(newer) {
             for system in ["nvcl", "cuda"] {
                 let common = format!(
@@ -51,7 +58,10 @@ pub fn inputs() -> Vec<Input> {
                 );
                 let hundred =
                     (arch == "sm_90" && system == "nvcl").then_some(("hundred", "-O2 -DHUNDRED"));
-                for (style, flags) in styles.into_iter().chain(hundred) {
+                // clang 19 crashes on these flags.
+                let optimised_debug = (clang == "clang-22")
+                    .then_some(("O2_debug", "-O2 -g -fno-dwarf-directory-asm"));
+                for (style, flags) in styles.into_iter().chain(hundred).chain(optimised_debug) {
                     let name = format!("{system}_{arch}_{style}");
                     inputs.push(compiled(
                         clang,

@@ -10,7 +10,7 @@ pub const ALL: [(&str, Respelling); 8] = [
     ("as_written", str::to_owned),
     ("crlf", |ptx| ptx.replace('\n', "\r\n")),
     ("byte_order_mark", |ptx| format!("\u{feff}{ptx}")),
-    ("trailing_nul", |ptx| format!("{ptx}\0")),
+    ("trailing_nul", |ptx| format!("{ptx}\0\r\n")),
     ("one_line", |ptx| {
         code_lines(ptx).collect::<Vec<_>>().join(" ")
     }),
