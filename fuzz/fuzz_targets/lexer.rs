@@ -7,9 +7,10 @@ use ptx_lower::Rewriter;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match Rewriter::new().rewrite(text) {
         Ok(lowered) => {
-            // Kernels may be renamed, and their `__constant` and `__local` arguments lowered.
-            let ours = ["_Z", "__translate", "ptxl_", ".entry", "\u{feff}", "\0"];
-            if !ours.iter().any(|mark| text.contains(mark)) {
+            // Symbols may be renamed, and `__constant` and `__local` arguments lowered.
+            let ours = ["_Z", "__translate", "ptxl_", ".entry"];
+            let is_renamed = lowered.ptx().contains("_named_");
+            if !is_renamed && !ours.iter().any(|mark| text.contains(mark)) {
                 assert_eq!(lowered.ptx(), text);
             }
         }

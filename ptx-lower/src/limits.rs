@@ -3,7 +3,7 @@
 
 /// Bytes of input.
 pub const MODULE_BYTES: usize = 128 << 20;
-/// Statements and operands, not counting initialisers.
+/// Statements and operands, not counting the numbers in initialisers.
 pub const TOKENS: usize = 8_000_000;
 /// Kernels, functions and prototypes.
 pub const FUNCTIONS: usize = 100_000;

@@ -215,3 +215,22 @@ fn each_parameter_is_at_its_offset() {
         .collect();
     assert_eq!(found, [(0, 7), (32, 9), (64, 2)]);
 }
+
+#[test]
+fn a_range_that_generic_code_can_run_is_not_too_deep_once_specialised() {
+    let ptx = ".version 8.0 .target sm_90 .address_size 64 .entry k() { ret; }";
+    let range = NdRange::new([64, 64, 1 << 17]).with_group([1, 1, 64]);
+    let launch = Launch {
+        range,
+        arguments: &[],
+    };
+    let lowered = Rewriter::new()
+        .specialise(ptx, "k", &Facts::of(&launch))
+        .unwrap();
+    let kernel = &lowered.kernels()[0];
+    assert!(matches!(kernel.shape, Shape::Items { .. }));
+    assert_eq!(
+        kernel.plan(&launch, 1024, &mut Vec::new()).unwrap().grid,
+        [64, 64, 1 << 11]
+    );
+}

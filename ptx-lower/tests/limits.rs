@@ -13,7 +13,7 @@ fn kernel(body: &str) -> String {
 }
 
 fn assert_over(ptx: &str, expected: usize) {
-    let error = Rewriter::new().rewrite(ptx).err().expect("a refusal");
+    let error = Rewriter::new().rewrite(ptx).map(drop).unwrap_err();
     assert!(
         matches!(*error.kind(), ErrorKind::Limit { limit, .. } if limit == expected),
         "{error}"

@@ -1,5 +1,6 @@
 //! Runs the awkward but valid modules that `ptx-lower`'s own tests assemble, and compiled math.
 
+mod alignment;
 #[path = "../../../ptx-lower/tests/inputs/corpus/mod.rs"]
 mod corpus;
 mod math;
@@ -23,13 +24,16 @@ pub fn trials() -> Vec<Trial> {
         let check = || check_module(&(input.ptx)()).map_err(|error| format!("{error:#}").into());
         Trial::test(format!("inputs::{}", input.name), check).with_ignored_flag(missing)
     });
-    modules.chain(math::trials()).collect()
+    modules
+        .chain(alignment::trials())
+        .chain(math::trials())
+        .collect()
 }
 
 fn check_module(ptx: &str) -> Result<()> {
     let device = Device::new(0)?;
     // Code for a newer GPU passes its arguments differently, and these kernels use nothing else new.
-    let newer = ["sm_90", "sm_100"].into_iter().filter(|arch| {
+    let newer = ["sm_90", "sm_100", "sm_120"].into_iter().filter(|arch| {
         let (major, minor) = device.compute_capability();
         arch[3..]
             .parse()

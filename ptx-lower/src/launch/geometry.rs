@@ -44,6 +44,11 @@ impl Kernel {
             }
             Shape::Items { block_width } => {
                 let block = overhanging_block(size, block_width.get().into(), threads);
+                // A very tall or deep range may fit a grid only in the caller's groups.
+                let group = launch.range.group().filter(|&group| {
+                    !fits_grid(covering(size, block)) && check_group(group, max_threads).is_ok()
+                });
+                let block = group.unwrap_or(block);
                 (block, covering(size, block))
             }
             Shape::Tiles(_) if launch.range.class() == NdRange::OVERSIZED => {
@@ -58,7 +63,7 @@ impl Kernel {
                 )
             }
         };
-        if (0..3).any(|axis| blocks[axis] > MAX_GRID[axis]) {
+        if !fits_grid(blocks) {
             return Err(LaunchError::Size(size));
         }
         let shared_bytes = self.pack(launch, &interior, parameters)?;
@@ -68,6 +73,10 @@ impl Kernel {
             shared_bytes,
         })
     }
+}
+
+fn fits_grid(blocks: [u64; 3]) -> bool {
+    (0..3).all(|axis| blocks[axis] <= MAX_GRID[axis])
 }
 
 fn covering(size: [u64; 3], block: [u32; 3]) -> [u64; 3] {

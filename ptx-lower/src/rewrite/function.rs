@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use super::access::addressed_parameters;
 use super::body::Bodies;
 use super::call::SPARE_WORDS;
+use super::edits::Edits;
 use super::frames::Frames;
 use super::inline::Inliner;
 use super::plain::{self, PlainCopy};
 use super::program::Program;
-use super::splice::Edits;
 use super::trace::Trace;
 use super::traits::Traits;
 use super::writer::{Setting, Writer, put};
-use super::{Rewriter, arguments, grid, shape};
+use super::{arguments, grid, shape};
 use crate::emit::Helper;
 use crate::error::{Error, ErrorKind};
 use crate::facts::Facts;
@@ -175,7 +175,7 @@ impl<'a> Plan<'a> {
     pub fn write(
         &self,
         setting: &Setting<'_>,
-        (rewriter, facts): (&Rewriter, &Facts),
+        facts: &Facts,
         edits: &mut Edits,
         helpers: &mut BTreeSet<Helper>,
     ) -> Result<Option<(Kernel, KernelReport)>, Error> {
@@ -188,7 +188,7 @@ impl<'a> Plan<'a> {
         let out = &mut Writer::new(setting, facts, argument_bytes.sum());
         let mut notes = Vec::new();
         let (shape, interior) = if header.is_kernel {
-            shape::choose(out, self, rewriter, &mut notes)
+            shape::choose(out, self, &mut notes)
         } else {
             (Shape::Groups, None)
         };
@@ -236,7 +236,7 @@ impl<'a> Plan<'a> {
             out.plain = Some(PlainCopy::default());
         }
         bodies.write(out, 0)?;
-        if let Some(copy) = out.plain.take().filter(|copy| !copy.is_empty()) {
+        if let Some(copy) = out.plain.take().filter(|copy| copy.suits(&out.text)) {
             notes.push("a second copy of the body reads plain formats faster".to_owned());
             copy.write(out, self.function(), start).map_err(|error| {
                 program

@@ -6,6 +6,7 @@ mod arguments;
 pub(crate) mod body;
 pub(crate) mod builtin;
 mod call;
+mod edits;
 mod frames;
 mod function;
 pub(crate) mod grid;
@@ -103,14 +104,16 @@ impl Rewriter {
     ///
     /// A module with nothing to lower comes back byte for byte.
     pub fn rewrite(&self, ptx: &str) -> Result<Lowered, Error> {
-        pipeline::generic(self, ptx)
+        pipeline::run(ptx, &|program| pipeline::generic(self, program))
     }
 
     /// Lowers the kernel with this source name for launches that match `facts`.
     ///
     /// The result holds that kernel and what it refers to, and no debug information.
     pub fn specialise(&self, ptx: &str, kernel: &str, facts: &Facts) -> Result<Lowered, Error> {
-        pipeline::specialised(self, ptx, kernel, facts)
+        pipeline::run(ptx, &|program| {
+            pipeline::specialised(self, program, kernel, facts)
+        })
     }
 }
 

@@ -2,7 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::edits::Edits;
+use super::program::Program;
+use super::traits::Traits;
 use crate::manifest::{Axis, Hidden};
+use crate::syntax::Declaration;
 
 /// Legal names in the source languages that ptxas does not accept for a symbol.
 const REJECTED: [&str; 6] = ["WARP_SZ", "function_name", "inlined_at", "A7", "_", "$"];
@@ -76,4 +80,41 @@ impl std::fmt::Display for Prefix {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// The source with other names for its variables that hide the thread registers, if it has any.
+/// Lowered code could not read `%tid.x` where `%tid` is such a variable.
+pub(super) fn reveal_thread_registers(program: &Program<'_>) -> Option<String> {
+    let module = &program.module;
+    let hides = |variable: &Declaration<'_>| {
+        variable.count.is_none() && matches!(variable.name, "%tid" | "%ntid" | "%ctaid" | "%nctaid")
+    };
+    let mut names = Vec::new();
+    for body in module.functions.iter().flat_map(|function| &function.body) {
+        let count = names.len();
+        names.extend(
+            body.declarations
+                .iter()
+                .filter(|variable| hides(variable))
+                .map(|variable| variable.name_span),
+        );
+        if names.len() > count {
+            let terms = body
+                .instructions()
+                .flat_map(|(_, it)| it.terms.iter().chain(it.guard));
+            let uses = terms.filter(|term| {
+                term.variable()
+                    .is_some_and(|id| hides(body.declaration(id)))
+            });
+            names.extend(uses.map(|term| term.span));
+        }
+    }
+    if names.is_empty() || !program.traits().contains(Traits::CALLS_BUILTIN) {
+        return None;
+    }
+    let (prefix, mut edits) = (Prefix::absent_from(module.source), Edits::default());
+    for name in names {
+        edits.replace(name, format!("%{prefix}{}", &name.of(module.source)[1..]));
+    }
+    Some(edits.apply(module.source, &[module.text]))
 }

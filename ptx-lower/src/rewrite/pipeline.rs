@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::edits::{Changes, Edits};
 use super::function::Plan;
 use super::inline::{Inliner, Policy};
-use super::names::{Prefix, is_rejected};
+use super::names::{Prefix, is_rejected, reveal_thread_registers};
 use super::program::Program;
-use super::splice::{self, Edits};
+use super::splice;
 use super::traits::Traits;
 use super::writer::Setting;
 use super::{Lowered, Rewriter};
@@ -19,13 +20,39 @@ use crate::manifest::{ArgumentKind, Kernel, Manifest};
 use crate::report::{KernelReport, Report};
 use crate::syntax::{Span, Symbol};
 
-pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> {
-    let owned = Program::read(ptx)?;
-    let program = &owned;
-    if let Some(respelt) = splice::reveal_thread_registers(program) {
-        drop(owned);
-        return generic(rewriter, &respelt);
+/// A lowered module before its text is put together.
+pub(super) struct Output {
+    kernels: Vec<(Kernel, KernelReport)>,
+    /// `None` if there is nothing to lower.
+    changes: Option<Changes>,
+}
+
+/// Reads a module, has `lower` lower it, and puts the text together.
+pub(super) fn run(
+    ptx: &str,
+    lower: &dyn Fn(&Program<'_>) -> Result<Output, Error>,
+) -> Result<Lowered, Error> {
+    let program = Program::read(ptx)?;
+    if let Some(respelt) = reveal_thread_registers(&program) {
+        drop(program);
+        return run(&respelt, lower);
     }
+    let Output { kernels, changes } = lower(&program)?;
+    // The syntax takes more memory than the output, and the two need not be held at once.
+    drop(program);
+    let ptx = match changes {
+        Some(changes) => changes.apply(ptx)?,
+        None => ptx.to_owned(),
+    };
+    let (kernels, reports) = kernels.into_iter().unzip();
+    Ok(Lowered {
+        ptx,
+        manifest: Manifest::new(kernels),
+        report: Report { kernels: reports },
+    })
+}
+
+pub(super) fn generic(rewriter: &Rewriter, program: &Program<'_>) -> Result<Output, Error> {
     let module = &program.module;
     // Debug sections name the wrapped function and its labels, so it must stay.
     let policy = if module.has_debug_sections {
@@ -63,18 +90,17 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
             .iter()
             .any(|plan| plan.has(ArgumentKind::Local) || plan.takes_constant_pointer(program));
     if !has_work {
-        let kernels: Vec<_> = plans.iter().map(|plan| plan.describe(program)).collect();
-        let untouched = |kernel: &Kernel| KernelReport {
-            name: kernel.name.clone(),
-            notes: vec!["nothing to lower".to_owned()],
+        let untouched = |plan: &Plan<'_>| {
+            let kernel = plan.describe(program);
+            let report = KernelReport {
+                name: kernel.name.clone(),
+                notes: vec!["nothing to lower".to_owned()],
+            };
+            (kernel, report)
         };
-        let report = Report {
-            kernels: kernels.iter().map(untouched).collect(),
-        };
-        return Ok(Lowered {
-            ptx: ptx.to_owned(),
-            manifest: Manifest::new(kernels),
-            report,
+        return Ok(Output {
+            kernels: plans.iter().map(untouched).collect(),
+            changes: None,
         });
     }
 
@@ -93,26 +119,15 @@ pub(super) fn generic(rewriter: &Rewriter, ptx: &str) -> Result<Lowered, Error> 
         .map(|&function| module.functions[function].name)
         .collect();
     let setting = setting(rewriter, program, &plans, false)?;
-    let whole = module.text;
-    let output = write(rewriter, &setting, &plans, &Facts::new(), &dropped)?;
-    // The syntax takes more memory than the output, and the two need not be held at once.
-    drop((plans, setting, dropped, inliner));
-    drop(owned);
-    Ok(output.finish(ptx, &[whole]))
+    write(setting, &plans, &Facts::new(), &dropped, vec![module.text])
 }
 
 pub(super) fn specialised(
     rewriter: &Rewriter,
-    ptx: &str,
+    program: &Program<'_>,
     name: &str,
     facts: &Facts,
-) -> Result<Lowered, Error> {
-    let owned = Program::read(ptx)?;
-    let program = &owned;
-    if let Some(respelt) = splice::reveal_thread_registers(program) {
-        drop(owned);
-        return specialised(rewriter, &respelt, name, facts);
-    }
+) -> Result<Output, Error> {
     let module = &program.module;
     let signature = rewriter
         .signatures
@@ -165,15 +180,14 @@ pub(super) fn specialised(
         }
     }
     let setting = setting(rewriter, program, &plans, true)?;
-    let output = write(rewriter, &setting, &plans, facts, &FxHashSet::default())?;
     // The kernel comes last, since what is inlined into it may use names declared after it.
     let mut parts = splice::parts_for(&setting, &needed);
     parts.push(module.functions[kernel].span);
-    Ok(output.finish(ptx, &parts))
+    write(setting, &plans, facts, &FxHashSet::default(), parts)
 }
 
 fn setting<'a>(
-    rewriter: &Rewriter,
+    rewriter: &'a Rewriter,
     program: &'a Program<'a>,
     plans: &[Plan<'_>],
     specialised: bool,
@@ -201,6 +215,7 @@ fn setting<'a>(
         .iter()
         .any(|plan| plan.takes_constant_pointer(program));
     Ok(Setting {
+        rewriter,
         program,
         prefix,
         emitter,
@@ -209,44 +224,30 @@ fn setting<'a>(
     })
 }
 
-/// `facts` are about the first plan.
+/// `facts` are about the first plan, and `parts` are what is kept of the source.
 fn write(
-    rewriter: &Rewriter,
-    setting: &Setting<'_>,
+    setting: Setting<'_>,
     plans: &[Plan<'_>],
     facts: &Facts,
     dropped: &FxHashSet<&str>,
+    parts: Vec<Span>,
 ) -> Result<Output, Error> {
     let (mut edits, mut helpers, mut kernels) = (Edits::default(), BTreeSet::new(), Vec::new());
     let none = Facts::new();
-    for (plan, facts) in plans
-        .iter()
-        .zip(std::iter::once(facts).chain(std::iter::repeat(&none)))
-    {
-        kernels.extend(plan.write(setting, (rewriter, facts), &mut edits, &mut helpers)?);
+    for (index, plan) in plans.iter().enumerate() {
+        let facts = if index == 0 { facts } else { &none };
+        kernels.extend(plan.write(&setting, facts, &mut edits, &mut helpers)?);
         edits.check_size()?;
     }
-    splice::header(setting, plans, &helpers, &mut edits)?;
-    splice::declarations(setting, dropped, &mut edits)?;
-    Ok(Output { edits, kernels })
-}
-
-/// A lowered module before its text is put together.
-struct Output {
-    edits: Edits,
-    kernels: Vec<(Kernel, KernelReport)>,
-}
-
-impl Output {
-    fn finish(self, source: &str, parts: &[Span]) -> Lowered {
-        let mut ptx = self.edits.apply(source, parts);
-        ptx.truncate(ptx.trim_end_matches('\n').len());
-        ptx.push('\n');
-        let (kernels, reports) = self.kernels.into_iter().unzip();
-        Lowered {
-            ptx,
-            manifest: Manifest::new(kernels),
-            report: Report { kernels: reports },
-        }
-    }
+    splice::header(&setting, plans, &mut edits)?;
+    splice::declarations(&setting, dropped, &mut edits)?;
+    let header_end = setting.program.module.address_size.1.after();
+    let changes = Some(Changes {
+        edits,
+        parts,
+        helpers,
+        emitter: setting.emitter,
+        header_end,
+    });
+    Ok(Output { kernels, changes })
 }

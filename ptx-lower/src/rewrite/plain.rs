@@ -27,6 +27,9 @@ const STATEMENTS_PER_READ: usize = 100;
 /// A read with more statements than this does its filtering in code, and had better stay a call.
 const LONGEST_READ: usize = 100;
 
+/// A longer body is not copied, which bounds the memory that a copy takes.
+const LONGEST_BODY_BYTES: usize = 8 << 20;
+
 /// Where the two copies of a body differ. The writer's text is the general copy.
 #[derive(Default)]
 pub(crate) struct PlainCopy {
@@ -98,8 +101,9 @@ fn record_registers(setting: &Setting<'_>, argument: usize) -> String {
 }
 
 impl PlainCopy {
-    pub(super) fn is_empty(&self) -> bool {
-        self.places.is_empty()
+    /// Whether there is a copy to write, of the writer's text `general`.
+    pub(super) fn suits(&self, general: &str) -> bool {
+        !self.places.is_empty() && general.len() <= LONGEST_BODY_BYTES
     }
 
     /// Adds the plain form, if there is one, of a call whose general form is at `place`.
@@ -109,7 +113,8 @@ impl PlainCopy {
         read: PlainRead<'_>,
         place: Range<usize>,
     ) -> Result<(), EmitError> {
-        let Some(general) = read.call.image.filter(|_| gains(read.builtin)) else {
+        let is_wanted = gains(read.builtin) && place.end <= LONGEST_BODY_BYTES;
+        let Some(general) = read.call.image.filter(|_| is_wanted) else {
             return Ok(());
         };
         let sampler = match (read.call.sampler, read.sampler) {

@@ -2,7 +2,6 @@
 
 use std::num::NonZeroU16;
 
-use super::Rewriter;
 use super::builtin::{Action, Builtin, Coordinates};
 use super::function::Plan;
 use super::program::Callee;
@@ -19,10 +18,9 @@ const SQUARE_BLOCK_WIDTH: NonZeroU16 = NonZeroU16::new(16).unwrap();
 pub(super) fn choose<'a>(
     out: &mut Writer<'a>,
     plan: &Plan<'_>,
-    rewriter: &Rewriter,
     notes: &mut Vec<String>,
 ) -> (Shape, Option<Interior>) {
-    let program = out.setting.program;
+    let (program, rewriter) = (out.setting.program, out.setting.rewriter);
     let (header, traits) = (
         &program.module.functions[plan.function()],
         program.function(plan.function()).all,

@@ -1,115 +1,21 @@
-//! Puts the output module together, as edits to the source.
-
-use std::collections::BTreeSet;
+//! Edits what lies outside the functions' bodies, and picks the parts that one kernel needs.
 
 use rustc_hash::FxHashSet;
 
+use super::edits::Edits;
 use super::function::{Plan, SHARED_RANGE};
-use super::names::{Prefix, is_rejected};
-use super::program::Program;
+use super::names::is_rejected;
 use super::traits::Traits;
 use super::writer::Setting;
-use crate::emit::Helper;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::launch::LOCAL_ALIGN;
-use crate::limits;
 use crate::manifest::ArgumentKind;
-use crate::syntax::{Declaration, Space, Span, Symbol};
-
-/// Replacements of spans that do not overlap. Those at one place apply in the order given.
-#[derive(Default)]
-pub(super) struct Edits {
-    list: Vec<(Span, String)>,
-    bytes: usize,
-}
-
-impl Edits {
-    pub fn replace(&mut self, span: Span, mut text: String) {
-        text.shrink_to_fit();
-        self.bytes += text.len();
-        self.list.push((span, text));
-    }
-
-    pub fn check_size(&self) -> Result<(), Error> {
-        let (what, limit) = ("bytes of output", limits::OUTPUT_BYTES);
-        if self.bytes > limit {
-            Err(Error::new(ErrorKind::Limit { what, limit }))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// The parts `kept` of the source, with the edits inside them.
-    pub fn apply(mut self, source: &str, kept: &[Span]) -> String {
-        self.list.sort_by_key(|(span, _)| (span.start, span.end));
-        let copied = kept.iter().map(|part| part.len() + 1).sum::<usize>();
-        // Edits of a part that is not kept make this too small, and the string then grows.
-        let replaced = self.list.iter().map(|(span, _)| span.len()).sum();
-        let mut text = String::with_capacity(self.bytes + copied.saturating_sub(replaced) + 1);
-        for (index, part) in kept.iter().enumerate() {
-            text.extend((index > 0).then_some('\n'));
-            let first = self
-                .list
-                .partition_point(|(span, _)| span.start < part.start);
-            let inside = self.list[first..]
-                .iter_mut()
-                .take_while(|(span, _)| span.end <= part.end);
-            let mut done = part.start as usize;
-            // The names of one declaration each ask for the same edit, which applies once.
-            for (span, replacement) in inside {
-                if let Some(between) = source.get(done..span.start as usize) {
-                    text.extend([between, &std::mem::take(replacement)]);
-                    done = span.end as usize;
-                }
-            }
-            text.push_str(&source[done..part.end as usize]);
-        }
-        text
-    }
-}
-
-/// The source with other names for its variables that hide the thread registers, if it has any.
-/// Lowered code could not read `%tid.x` where `%tid` is such a variable.
-pub(super) fn reveal_thread_registers(program: &Program<'_>) -> Option<String> {
-    let module = &program.module;
-    let hides = |variable: &Declaration<'_>| {
-        variable.count.is_none() && matches!(variable.name, "%tid" | "%ntid" | "%ctaid" | "%nctaid")
-    };
-    let mut names = Vec::new();
-    for body in module.functions.iter().flat_map(|function| &function.body) {
-        let count = names.len();
-        names.extend(
-            body.declarations
-                .iter()
-                .filter(|variable| hides(variable))
-                .map(|variable| variable.name_span),
-        );
-        if names.len() > count {
-            let terms = body
-                .instructions()
-                .flat_map(|(_, it)| it.terms.iter().chain(it.guard));
-            let uses = terms.filter(|term| {
-                term.variable()
-                    .is_some_and(|id| hides(body.declaration(id)))
-            });
-            names.extend(uses.map(|term| term.span));
-        }
-    }
-    if names.is_empty() || !program.traits().contains(Traits::CALLS_BUILTIN) {
-        return None;
-    }
-    let (prefix, mut edits) = (Prefix::absent_from(module.source), Edits::default());
-    for name in names {
-        edits.replace(name, format!("%{prefix}{}", &name.of(module.source)[1..]));
-    }
-    Some(edits.apply(module.source, &[module.text]))
-}
+use crate::syntax::{Space, Span, Symbol};
 
 /// Edits the header, and adds after it what the lowered functions share.
 pub(super) fn header(
     setting: &Setting<'_>,
     plans: &[Plan<'_>],
-    helpers: &BTreeSet<Helper>,
     edits: &mut Edits,
 ) -> Result<(), Error> {
     let (module, prefix) = (&setting.program.module, &setting.prefix);
@@ -168,13 +74,6 @@ pub(super) fn header(
             "\n.shared .align 8 .b8 {prefix}range[{}];",
             8 * SHARED_RANGE.len()
         );
-    }
-    for &helper in helpers {
-        let definition = setting
-            .emitter
-            .define(helper)
-            .map_err(|error| Error::new(ErrorKind::Emit(error)))?;
-        shared += &format!("\n{definition}");
     }
     edits.replace(module.address_size.1.after(), shared);
     Ok(())

@@ -6,6 +6,7 @@ use std::fmt::{self, Write as _};
 use ptx_defines::record::RECORD_BYTES;
 use ptx_sampler::Sampler;
 
+use super::Rewriter;
 use super::builtin::{Builtin, Call};
 use super::names::Prefix;
 use super::plain::PlainCopy;
@@ -29,6 +30,7 @@ pub(crate) use put;
 
 /// What all functions of one output share.
 pub(crate) struct Setting<'a> {
+    pub rewriter: &'a Rewriter,
     pub program: &'a Program<'a>,
     pub prefix: Prefix,
     pub emitter: Emitter,

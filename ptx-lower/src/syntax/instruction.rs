@@ -307,10 +307,10 @@ impl<'a> Stored<'a> {
                                 ..
                             })
                         );
-                    computed |= after_value && !is_offset;
+                    computed |= after_value && !is_offset || negative;
                     negative ^= sign == b'-';
                 }
-                Token::Mark(b'!') => negated = !negated,
+                Token::Mark(b'!') => computed |= std::mem::replace(&mut negated, true),
                 // Between two destinations.
                 Token::Mark(b'|') if operand == 0 => {}
                 Token::Mark(

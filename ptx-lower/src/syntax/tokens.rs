@@ -102,6 +102,8 @@ impl<'a> Tokens<'a> {
                 Token::Mark(b')' | b']' | b'}' | b';') | Token::End => {
                     return Err(self.expected(what));
                 }
+                // Each may become a reference to a symbol.
+                Token::Word => self.keep()?,
                 _ => {}
             }
             self.advance()?;
