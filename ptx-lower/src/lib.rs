@@ -3,8 +3,7 @@
 //! A code generator asks the [`Emitter`] for one operation at a time, in its own registers:
 //!
 //! ```
-//! use ptx_defines::{Format, Storage};
-//! use ptx_lower::{Coord, Emitter, Image, Read, SamplerSource, Texel};
+//! use ptx_lower::{Coord, Emitter, Format, Image, Read, SamplerSource, Storage, Texel};
 //!
 //! let code = Emitter::new("sm_90".parse()?).lower(Read {
 //!     image: Image::known(Format::BGRA8, Storage::Array, "%rd4"),
@@ -42,5 +41,9 @@ pub use manifest::{
     Argument, ArgumentKind, Assumption, Axis, Bound, Declared, Hidden, ImageUse, Kernel, Manifest,
     ManifestError, Quantity, SamplerUse, Shape, Signature, Tile, Tiling,
 };
+pub use ptx_defines::{
+    Access, Channel, Comparison, FenceFlags, Format, ImageKind, MemoryOrder, MemoryScope, Storage,
+};
+pub use ptx_sampler::Sampler;
 pub use report::{KernelReport, Report};
 pub use rewrite::{Lowered, Rewriter};

@@ -1,10 +1,10 @@
-//! A stencil on images at the device's limits, where coordinates and offsets are largest.
+//! Launches at the device's limits: the largest coordinates, offsets and work-group.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use libtest_mimic::Trial;
-use ptx_runtime::{Buffer, Device, Format, Image, ImageDesc, Storage};
+use ptx_runtime::{Buffer, Device, Format, Image, ImageDesc, NdRange, Storage};
 
-use super::fixture::{MODES, clang_trial, kernel, launch, range_of};
+use super::fixture::{MODES, clang_trial, compile, kernel, launch, load, ramp, range_of};
 
 const FAR_PITCH: usize = 1 << 20;
 /// Puts the last rows past 4 GiB.
@@ -17,8 +17,31 @@ pub fn trials() -> Vec<Trial> {
     let ignored = !roomy || far_apart.has_ignored_flag();
     vec![
         clang_trial("runtime::extremes::longest_sides", longest_sides),
+        clang_trial("runtime::extremes::largest_group", largest_group),
         far_apart.with_ignored_flag(ignored),
     ]
+}
+
+/// Left alone, ptxas gives this kernel more registers than a group of 1024 can have.
+fn largest_group(device: &Device) -> Result<()> {
+    let compiled = compile(
+        "__attribute__((reqd_work_group_size(1024, 1, 1)))
+        kernel void reverse(volatile global uint *words) {
+            uint held[128];
+            words += get_local_id(0) * 128;
+            _Pragma(\"unroll\") for (int i = 0; i < 128; i++) held[i] = words[i];
+            _Pragma(\"unroll\") for (int i = 0; i < 128; i++) words[i] = held[127 - i];
+        }",
+    )?;
+    for mode in MODES {
+        let mut expected = ramp(0, 1024 * 128);
+        let words = Buffer::from_slice(device, &expected)?;
+        let reverse = load(device, &compiled, mode)?.kernel("reverse")?;
+        launch(&reverse, NdRange::new([1024]), &[(&words).into()])?;
+        expected.chunks_mut(128).for_each(<[_]>::reverse);
+        ensure!(words.to_vec::<u32>()? == expected, "{mode:?}");
+    }
+    Ok(())
 }
 
 fn longest_sides(device: &Device) -> Result<()> {

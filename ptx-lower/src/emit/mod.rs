@@ -25,5 +25,4 @@ pub use op::{
     SamplerSource, Unpack, WorkItem, WorkItemQuery, Write,
 };
 pub use operand::{Coord, Given, Operand, Reg, Texel, TexelType};
-pub use ptx_defines::{Channel, Comparison};
 pub use target::{Target, TargetError};

@@ -6,7 +6,7 @@ use super::{Launch, Value};
 use crate::manifest::{Argument, ArgumentKind, Assumption, Hidden, Kernel};
 
 /// CUDA's limits on a block, which hold for a work-group even where it does not become one.
-const MAX_GROUP_ITEMS: u32 = 1024;
+pub(crate) const MAX_GROUP_ITEMS: u32 = 1024;
 pub(super) const MAX_GROUP_DEPTH: u32 = 64;
 
 /// Why a kernel cannot be launched as asked.
@@ -180,7 +180,7 @@ impl Kernel {
     }
 }
 
-pub(super) fn check_group(group: [u32; 3], limit: u32) -> Result<(), LaunchError> {
+pub(crate) fn check_group(group: [u32; 3], limit: u32) -> Result<(), LaunchError> {
     let items = group
         .iter()
         .try_fold(1u32, |items, &side| items.checked_mul(side));

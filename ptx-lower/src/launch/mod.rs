@@ -12,6 +12,7 @@ use ptx_defines::record::ImageRecord;
 use ptx_sampler::Sampler;
 
 pub use check::LaunchError;
+pub(crate) use check::{MAX_GROUP_ITEMS, check_group};
 pub use geometry::Geometry;
 pub(crate) use parameters::LOCAL_ALIGN;
 pub use range::NdRange;

@@ -9,7 +9,6 @@ use super::graph::{Graph, Pin};
 use super::node::Node;
 use super::schedule::Schedule;
 use super::stores::Stores;
-
 use super::walk::{Source, Walker};
 use super::{Interior, Layout, Obstacle};
 use crate::facts::Facts;
@@ -69,7 +68,6 @@ impl Search<'_> {
                 tile,
                 row_stride,
                 forced: true,
-                ..Layout::SINGLE
             })?
             .interior)
     }

@@ -16,6 +16,7 @@ struct TexelStore {
     guard: Option<Id>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "most stores are texels")]
 enum Store {
     Ready(Id),
     Texel(TexelStore),

@@ -17,6 +17,7 @@ use super::{arguments, grid, shape};
 use crate::emit::Helper;
 use crate::error::{Error, ErrorKind};
 use crate::facts::Facts;
+use crate::launch::{MAX_GROUP_ITEMS, check_group};
 use crate::manifest::{Argument, ArgumentKind, Axis, Hidden, Kernel, Shape, Signature};
 use crate::report::KernelReport;
 use crate::syntax::Space;
@@ -254,8 +255,13 @@ impl<'a> Plan<'a> {
         let statements = std::mem::take(&mut out.text);
         self.prologue(out, header.is_kernel);
         let body = program.body(self.function()).span;
-        if let Some(interior) = &interior {
-            edits.replace(body.before(), interior.directives());
+        let directives = match (&interior, &shape) {
+            (Some(interior), _) => Some(interior.directives()),
+            (None, Shape::Groups) => self.group_directive(program),
+            (None, _) => None,
+        };
+        if let Some(directives) = directives {
+            edits.replace(body.before(), directives);
         }
         edits.replace(body.before(), std::mem::take(&mut out.text));
         edits.replace(body, statements);
@@ -289,6 +295,16 @@ impl<'a> Plan<'a> {
         self.edit_parameters(setting, &kernel.hidden, edits);
         let report = KernelReport::new(&kernel, &out.paths, notes);
         Ok(Some((kernel, report)))
+    }
+
+    /// Keeps the assembler from using more registers than the required work-group can have.
+    fn group_directive(&self, program: &Program<'_>) -> Option<String> {
+        let [x, y, z] = self.signature?.required_group_size?;
+        let attributes = &program.module.functions[self.function()].attributes;
+        let is_open = !attributes.iter().any(|(name, _)| name.ends_with("ntid"));
+        // A group that no GPU can run is refused at launch, and must not spoil the module.
+        let can_run = check_group([x, y, z], MAX_GROUP_ITEMS).is_ok();
+        (is_open && can_run).then(|| format!(".maxntid {x}, {y}, {z}\n"))
     }
 
     fn prologue(&self, out: &mut Writer<'_>, is_kernel: bool) {

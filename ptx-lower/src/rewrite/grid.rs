@@ -159,10 +159,19 @@ pub(crate) fn interior(out: &mut Writer<'_>, tiling: &Tiling) {
         out,
         "mad.lo.u32 %{p}row, %{p}block, {block_height}, %{p}thread;"
     );
-    put!(
-        out,
-        "rem.u32 %{p}phase, %{p}row, {stride}; div.u32 %{p}row, %{p}row, {stride};"
-    );
+    // ptxas divides in full even by 1.
+    if stride.is_power_of_two() {
+        let (mask, shift) = (stride - 1, stride.ilog2());
+        put!(
+            out,
+            "and.b32 %{p}phase, %{p}row, {mask}; shr.u32 %{p}row, %{p}row, {shift};"
+        );
+    } else {
+        put!(
+            out,
+            "rem.u32 %{p}phase, %{p}row, {stride}; div.u32 %{p}row, %{p}row, {stride};"
+        );
+    }
     put!(
         out,
         "add.u32 %{p}band, %{p}row, {top}; setp.ge.u32 %{p}outside, %{p}band, {bottom};"

@@ -50,6 +50,15 @@ impl Atom {
     }
 }
 
+/// Whether `_` discards a value in this place. Anywhere else it is a symbol of that name.
+fn takes_sink(opcode: &str, operand: u32, bracket: Bracket) -> bool {
+    match bracket {
+        Bracket::Address => false,
+        Bracket::None => operand == 0 && !opcode.starts_with("call"),
+        Bracket::Vector | Bracket::List => true,
+    }
+}
+
 pub(super) fn literal(text: &str, negative: bool) -> Option<Atom> {
     let sign = u64::from(negative);
     let hex = || u64::from_str_radix(&text[2..], 16).ok();
@@ -259,7 +268,7 @@ impl<'a> Stored<'a> {
                         text if token == Token::Number => {
                             literal(text, negative).ok_or_else(|| tokens.expected("a number"))?
                         }
-                        "_" => Atom::Sink,
+                        "_" if takes_sink(&opcode, operand, bracket) => Atom::Sink,
                         name => scopes.resolve(name).map_or(Atom::Name, Atom::Variable),
                     };
                     computed |= if token == Token::Word {

@@ -9,9 +9,10 @@ use super::format::has_coverage;
 use super::sampling::Sampling;
 use super::view::{Level, Place, View};
 use super::{Quad, fetch};
+use crate::Comparison;
 use crate::emit::builder::{Builder, FALSE, TRUE, ZERO};
 use crate::emit::ptx::{Instruction, Op, Relation, Tex, Value};
-use crate::emit::{AccessPath, Comparison, Filtering};
+use crate::emit::{AccessPath, Filtering};
 
 /// The test that a depth comparison applies to each texel.
 #[derive(Clone, Copy)]
