@@ -7,6 +7,9 @@ use crate::manifest::{Kernel, Shape};
 
 /// Large enough to hide the cost of starting a block, and small enough to pack an SM well.
 const BLOCK_THREADS: u32 = 256;
+const WARP_THREADS: u32 = 32;
+/// Enough blocks to give every SM of a large card some.
+const SPREAD_BLOCKS: u64 = 256;
 const MAX_GRID: [u64; 3] = [i32::MAX as u64, 65535, 65535];
 
 /// The sizes that `cuLaunchKernel` takes.
@@ -43,6 +46,7 @@ impl Kernel {
                 (group, covering(size, group))
             }
             Shape::Items { block_width } => {
+                let threads = threads.min(spread_threads(size));
                 let block = overhanging_block(size, block_width.get().into(), threads);
                 // A very tall or deep range may fit a grid only in the caller's groups.
                 let group = launch.range.group().filter(|&group| {
@@ -81,6 +85,13 @@ fn fits_grid(blocks: [u64; 3]) -> bool {
 
 fn covering(size: [u64; 3], block: [u32; 3]) -> [u64; 3] {
     std::array::from_fn(|axis| size[axis].div_ceil(block[axis].into()))
+}
+
+/// The largest block that still spreads a small range over the whole card.
+fn spread_threads(size: [u64; 3]) -> u32 {
+    let items = size.into_iter().fold(1, u64::saturating_mul);
+    let share = (items / SPREAD_BLOCKS).clamp(WARP_THREADS.into(), BLOCK_THREADS.into());
+    1 << share.ilog2()
 }
 
 /// A block of `threads` that is `width` wide, unless the range is too thin for that.
@@ -150,6 +161,12 @@ mod tests {
         }
         assert_eq!(dividing_block([1920, 1080, 1], 256), [32, 8, 1]);
         assert_eq!(dividing_block([101, 7, 1], 256), [101, 1, 1]);
+    }
+
+    #[test]
+    fn small_ranges_get_small_blocks() {
+        let sizes = [[1080, 1, 1], [200, 100, 1], [256, 256, 1], [u64::MAX; 3]];
+        assert_eq!(sizes.map(spread_threads), [32, 64, 256, 256]);
     }
 
     #[test]

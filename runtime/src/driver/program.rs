@@ -11,11 +11,6 @@ use crate::{Error, Result};
 
 const LOG_BYTES: usize = 16 << 10;
 
-// The markers of `cuLaunchKernel`'s `extra` list. They are C macros, which the bindings lack.
-const PARAM_END: usize = 0;
-const PARAM_BUFFER_POINTER: usize = 1;
-const PARAM_BUFFER_SIZE: usize = 2;
-
 /// How the driver compiles PTX; see [`Device::with_jit`](crate::Device::with_jit).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Jit {
@@ -162,14 +157,14 @@ pub(crate) struct Function {
 impl Function {
     /// # Safety
     ///
-    /// `parameters` must be laid out as the kernel declares them, and the kernel must be sound
-    /// with those values.
+    /// `parameters` must point to the value of each that the kernel declares, and the kernel must
+    /// be sound with those values.
     pub(crate) unsafe fn launch(
         &self,
         [grid_x, grid_y, grid_z]: [u32; 3],
         [x, y, z]: [u32; 3],
         shared_bytes: u32,
-        parameters: &[u8],
+        parameters: &mut [*mut c_void],
     ) -> Result<()> {
         if shared_bytes > self.dynamic_shared_limit {
             return Err(Error::LocalMemory {
@@ -177,19 +172,6 @@ impl Function {
                 limit: self.dynamic_shared_limit,
             });
         }
-        let mut size = parameters.len();
-        let mut list: [*mut c_void; 5] = [
-            ptr::without_provenance_mut(PARAM_BUFFER_POINTER),
-            parameters.as_ptr().cast_mut().cast(),
-            ptr::without_provenance_mut(PARAM_BUFFER_SIZE),
-            (&raw mut size).cast(),
-            ptr::without_provenance_mut(PARAM_END),
-        ];
-        let extra = if parameters.is_empty() {
-            ptr::null_mut()
-        } else {
-            list.as_mut_ptr()
-        };
         // SAFETY: the driver copies the parameters before it returns; the rest is the caller's.
         self.program.queue.run(|stream| unsafe {
             call!(cuLaunchKernel(
@@ -202,8 +184,8 @@ impl Function {
                 z,
                 shared_bytes,
                 stream,
-                ptr::null_mut(),
-                extra
+                parameters.as_mut_ptr(),
+                ptr::null_mut()
             ))
         })
     }

@@ -166,11 +166,15 @@ impl<'a> Prepared<'a> {
             block,
             shared_bytes,
         } = self.geometry;
+        let start = self.parameters.as_ptr().cast_mut();
+        let mut parameters: SmallVec<[_; 64]> = (self.variant.info().parameter_offsets())
+            .map(|offset| start.wrapping_add(offset).cast())
+            .collect();
         // SAFETY: the manifest laid the parameters out; the kernel is the caller's promise.
         unsafe {
             self.variant
                 .function
-                .launch(grid, block, shared_bytes, &self.parameters)
+                .launch(grid, block, shared_bytes, &mut parameters)
         }
     }
 }
