@@ -137,6 +137,9 @@ impl<'a> Flags<'a> {
             "-inline-cold-callsite-threshold=5000",
             // LLVM prices a read as a call. It can merge equal reads only in loops that it unrolls.
             "-unroll-threshold=600",
+            // Merging the ends of branches would choose an image, or a private array's element,
+            // at run time.
+            "-sink-common-insts=false",
         ];
         let overridden = |option: &&str| {
             let name = option.split('=').next().unwrap_or(option);

@@ -79,6 +79,20 @@ fn a_read_is_merged_with_an_earlier_one_across_a_branch() {
 
 #[test]
 #[ignore = "needs clang"]
+fn reads_of_different_images_stay_apart() {
+    let source =
+        "kernel void k(read_only image2d_t a, read_only image2d_t b, global float4 *out, int2 at) {
+        if (at.x & 1) *out *= read_imagef(a, at); else *out *= read_imagef(b, at);
+    }";
+    let ptx = compile(source, "").ptx;
+    let calls = ptx
+        .lines()
+        .filter(|line| line.contains("call") && line.contains("read_imagef"));
+    assert_eq!(calls.count(), 2);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_half_is_rounded_once_and_by_the_hardware() {
     assert_eq!(
         arithmetic("vstore_half2_rtp(vload2(0, f), 1, (global half *)i)", ""),

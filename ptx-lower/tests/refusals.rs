@@ -73,7 +73,8 @@ fn garbling_never_panics() {
 
 #[test]
 fn text_that_is_not_ptx_is_malformed() {
-    let unclosed = [
+    let garbled = [
+        format!("{HEADER}.entry k(.param .u64 .ptr .shared .const p) {{ ret; }}"),
         format!("{HEADER}/* open"),
         format!("{HEADER}.file 1 \"open"),
         format!("{HEADER}}}"),
@@ -83,7 +84,7 @@ fn text_that_is_not_ptx_is_malformed() {
         "\u{7f}ELF\u{2}\u{1}",
         "hello",
     ];
-    for text in unclosed.iter().map(String::as_str).chain(foreign) {
+    for text in garbled.iter().map(String::as_str).chain(foreign) {
         let error = refusal(text);
         assert!(
             matches!(error.kind(), ErrorKind::Malformed(_)) && error.place().is_some(),

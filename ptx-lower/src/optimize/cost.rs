@@ -79,8 +79,15 @@ impl Cost {
             let weight = weight(position);
             total.instructions += weight * instructions(graph, id);
             match &graph[id].node {
-                Node::Memory(access) => {
-                    total.cache += weight * cache_clocks(access, block_width.into())
+                Node::Memory(load) if load.values.is_empty() => {
+                    total.cache += weight * load_clocks(load, block_width.into())
+                }
+                Node::Memory(store) => {
+                    // A sector that is written in part takes memory as long as a whole one.
+                    let sectors = touched(store, block_width.into(), SECTOR_BYTES);
+                    let unused = sectors * SECTOR_BYTES as f32 - WARP as f32 * bytes(store) as f32;
+                    total.cache += weight * sectors / STORED_SECTORS_PER_CLOCK;
+                    total.memory += weight * unused.max(0.0) / MEMORY_BYTES_PER_CLOCK;
                 }
                 Node::Image(op) if !matches!(op.call.action, Action::Query(_)) => {
                     total.texture += weight * TEXTURE_CLOCKS
@@ -146,13 +153,15 @@ fn instructions(graph: &Graph<'_>, id: Id) -> f32 {
     }
 }
 
-/// A load takes a clock for each line that the warp touches. A store goes on to the next cache
-/// in sectors.
-fn cache_clocks(access: &Access, block_width: i64) -> f32 {
-    let is_store = !access.values.is_empty();
-    let unit = if is_store { SECTOR_BYTES } else { LINE_BYTES };
+/// What one thread moves.
+fn bytes(access: &Access) -> u32 {
+    access.elements * type_bytes(&access.element).unwrap_or(4)
+}
+
+/// How many aligned pieces of `unit` bytes a warp touches.
+fn touched(access: &Access, block_width: i64, unit: i64) -> f32 {
     let [across, down] = access.steps;
-    let touched: FxHashSet<_> = (0..WARP)
+    let pieces: FxHashSet<_> = (0..WARP)
         .map(|thread| {
             let place = |part: usize| {
                 across[part]
@@ -162,11 +171,13 @@ fn cache_clocks(access: &Access, block_width: i64) -> f32 {
             (place(1), place(0).div_euclid(unit))
         })
         .collect();
-    // Even one line takes a clock for each word that it sends to every thread.
-    let words = (access.elements * type_bytes(&access.element).unwrap_or(4)).div_ceil(4) as f32;
-    match touched.len() as f32 {
-        sectors if is_store => sectors / STORED_SECTORS_PER_CLOCK,
-        lines if across == [0; 2] => lines.max(words / 2.0),
-        lines => lines.max(words),
-    }
+    pieces.len() as f32
+}
+
+/// A load takes a clock for each line that the warp touches. Even one line takes a clock for each
+/// word that it sends to every thread.
+fn load_clocks(load: &Access, block_width: i64) -> f32 {
+    let words = bytes(load).div_ceil(4) as f32;
+    let is_broadcast = load.steps[0] == [0; 2];
+    touched(load, block_width, LINE_BYTES).max(if is_broadcast { words / 2.0 } else { words })
 }

@@ -84,6 +84,9 @@ impl<'a> Declaration<'a> {
         let mut after_ptr = false;
         while tokens.token == Token::Directive {
             let word = &tokens.text()[1..];
+            if pointee.is_some() && Space::named(word).is_some() {
+                return Err(tokens.expected("only one state space"));
+            }
             let space_span = tokens.advance()?;
             match (word, Space::named(word)) {
                 ("ptr", _) => after_ptr = true,
