@@ -15,7 +15,7 @@ const EXTENSIONS: &str = "-cl-ext=\
     +__opencl_c_atomic_scope_device,+__opencl_c_atomic_scope_all_devices,+cl_khr_subgroups";
 
 /// What an OpenCL driver supplies, and what programs written for NVIDIA's rely on.
-const DIALECT: [&str; 9] = [
+const DIALECT: [&str; 11] = [
     "-cl-std=CL1.2",
     "-D__OPENCL_VERSION__=300",
     "-D__IMAGE_SUPPORT__=1",
@@ -26,6 +26,9 @@ const DIALECT: [&str; 9] = [
     "-Wno-error=int-conversion",
     // Fuses across statements unless `#pragma OPENCL FP_CONTRACT OFF` is in force.
     "-ffp-contract=fast-honor-pragmas",
+    // Real kernels use vectors with an unset lane, and LLVM would make all of `dot(v, w)` a NaN.
+    "-ftrivial-auto-var-init=zero",
+    "-ftrivial-auto-var-init-max-size=128",
     "-cl-kernel-arg-info",
 ];
 
@@ -137,6 +140,8 @@ impl<'a> Flags<'a> {
             "-inline-cold-callsite-threshold=5000",
             // LLVM prices a read as a call. It can merge equal reads only in loops that it unrolls.
             "-unroll-threshold=600",
+            // Reads in a loop of unknown length overlap only as far as it is unrolled.
+            "-unroll-partial-threshold=300",
             // Merging the ends of branches would choose an image, or a private array's element,
             // at run time.
             "-sink-common-insts=false",

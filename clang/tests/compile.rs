@@ -93,6 +93,13 @@ fn reads_of_different_images_stay_apart() {
 
 #[test]
 #[ignore = "needs clang"]
+fn an_unset_lane_does_not_spoil_the_others() {
+    let statement = "float2 v; v.x = f[1]; *f = dot(v, (float2)(3, 0))";
+    assert_eq!(arithmetic(statement, ""), ["fma.rn.f32"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_half_is_rounded_once_and_by_the_hardware() {
     assert_eq!(
         arithmetic("vstore_half2_rtp(vload2(0, f), 1, (global half *)i)", ""),

@@ -1,4 +1,4 @@
-//! The results that OpenCL C prescribes, where libclc or ptxas alone would not give them.
+//! Results that programs rely on, where clang, libclc or ptxas alone would not give them.
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
@@ -41,6 +41,7 @@ const CASES: &[&str] = &[
     "distance(normalize(V((double2)(3e-300, 4e-300))), (double2)(0.6, 0.8)) < 1e-15",
     "all(isnan(normalize(V((float2)(INFINITY, NAN))))) && isnan(normalize(V(NAN)))",
     "all(normalize(V((float4)0)) == 0)",
+    "({ float4 v; v.xyz = V(1.0f); dot(v, (float4)(1, 2, 3, 0)) == 6; })",
     // ptxas gets these wrong as clang spells them.
     "({ int r = V(5); uint n = 0; for (int i = r; i >= -r; i--) n += V(1); n == 11; })",
     "(*(volatile global uchar *)holds = as_uint(V(0x1.00002ap0f) * V(2.0f)), *(volatile global uchar *)holds == 0x15)",
