@@ -23,7 +23,7 @@ const THREAD_INSTRUCTIONS: f32 = 40.0;
 /// What a read or write spends on clamping and addressing outside the interior.
 const ADDRESSING_INSTRUCTIONS: f32 = 6.0;
 /// How often a tile is taken to need its detour. It covers more work-items than a plain warp.
-const DETOUR_TAKEN: f32 = 1.5 * TAKEN;
+pub(super) const DETOUR_TAKEN: f32 = 1.5 * TAKEN;
 /// A multiprocessor's share of the card's memory bandwidth.
 const MEMORY_BYTES_PER_CLOCK: f32 = 13.0;
 /// Longer code waits for its own instructions.
@@ -42,11 +42,11 @@ pub(super) struct Cost {
 }
 
 impl Cost {
-    /// `block_width` decides which threads make a warp.
-    pub fn of(graph: &Graph<'_>, schedule: &Schedule, block_width: u16) -> Self {
+    /// `block_width` decides which threads make a warp, and `taken` is how often one needs the detour.
+    pub fn of(graph: &Graph<'_>, schedule: &Schedule, block_width: u16, taken: f32) -> Self {
         Self::weighted(graph, schedule, block_width, |position| {
             match &schedule.detour {
-                Some((_, stretch)) if stretch.contains(&position) => DETOUR_TAKEN,
+                Some((_, stretch)) if stretch.contains(&position) => taken,
                 _ => 1.0,
             }
         })
@@ -123,6 +123,8 @@ fn instructions(graph: &Graph<'_>, id: Id) -> f32 {
         | Node::Field(..)
         | Node::Result(..)
         | Node::Join(_) => 0.0,
+        // It becomes part of the add that follows.
+        Node::Op(opcode, _) if opcode.starts_with("mul.wide") => 0.0,
         Node::Op(opcode, _) => match opcode.split('.').next().unwrap_or_default() {
             "neg" | "abs" | "not" => 0.0,
             "div" | "rem" | "sqrt" | "rcp" if !super::opcode::is_approximate(opcode) => 16.0,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroU16;
 
 use super::affine::{Affine, Unknown, gcd};
-use super::cost::Cost;
+use super::cost::{Cost, DETOUR_TAKEN};
 use super::graph::{Graph, Pin};
 use super::node::Node;
 use super::schedule::Schedule;
@@ -35,12 +35,21 @@ pub(super) struct Search<'a> {
     pub pins: BTreeSet<Pin>,
 }
 
+/// The time of a work-item.
+#[derive(Clone, Copy)]
+struct Clocks {
+    typical: f32,
+    /// With data that takes the shorter side of every branch. A tile still runs both sides.
+    least: f32,
+}
+
 /// A tile that works.
 struct Candidate {
     interior: Interior,
-    /// Its clocks for each work-item of the interior, and those of plain code if it is one item.
-    clocks: f32,
-    plain_clocks: f32,
+    /// For each work-item of the interior.
+    clocks: Clocks,
+    /// Those of plain code, if the tile is one item.
+    plain: Clocks,
     instructions: f32,
     /// The distance between the rows that it reads.
     row_period: i128,
@@ -81,7 +90,7 @@ impl Search<'_> {
         if single.instructions > MAX_INSTRUCTIONS {
             return Err(Obstacle::TooLarge);
         }
-        let plain = single.plain_clocks;
+        let plain = single.plain;
         let mut starts = vec![
             Layout {
                 row_stride: row_stride(&single),
@@ -99,7 +108,7 @@ impl Search<'_> {
                 best = found;
             }
         }
-        if best.0 < plain * WORTHWHILE {
+        if best.0 < plain.typical * WORTHWHILE {
             Ok(best.1.interior)
         } else {
             Err(Obstacle::NoGain)
@@ -108,7 +117,12 @@ impl Search<'_> {
 
     /// Doubles one side or both for as long as that pays. Both at once is what folds a kernel
     /// that branches on the parity of its ids.
-    fn grow(&mut self, mut layout: Layout, max_items: u32, plain: f32) -> Option<(f32, Candidate)> {
+    fn grow(
+        &mut self,
+        mut layout: Layout,
+        max_items: u32,
+        plain: Clocks,
+    ) -> Option<(f32, Candidate)> {
         let mut best: Option<(f32, Candidate)> = None;
         loop {
             let (from, mut to_beat) = (
@@ -142,15 +156,20 @@ impl Search<'_> {
         }
     }
 
-    /// The clocks for each work-item of a typical launch, border included.
-    fn overall(&self, candidate: &Candidate, plain: f32) -> f32 {
+    /// The clocks for each work-item of a typical launch, border included. A tile that some data
+    /// would make much slower than plain code is out of the running.
+    fn overall(&self, candidate: &Candidate, plain: Clocks) -> f32 {
         const BORDER_OVERHEAD: f32 = 1.3;
+        const TOLERATED: f32 = 1.4;
+        if candidate.clocks.least > plain.least * TOLERATED {
+            return f32::INFINITY;
+        }
         let size = self.facts.range.map_or([1; 3], |range| range.size());
         let items = candidate.interior.tiling.interior_items(size, |quantity| {
             self.facts.typical(quantity).map(i128::from)
         });
         let share = items as f32 / (size[0] * size[1]) as f32;
-        share * candidate.clocks + (1.0 - share) * plain * BORDER_OVERHEAD
+        share * candidate.clocks.typical + (1.0 - share) * plain.typical * BORDER_OVERHEAD
     }
 
     fn build(&mut self, layout: Layout) -> Result<Candidate, Obstacle> {
@@ -173,7 +192,7 @@ impl Search<'_> {
             Stores::default(),
             Vec::new(),
         );
-        let (mut detours, mut share_run) = (Vec::new(), 1.0);
+        let (mut detours, mut shares) = (Vec::new(), [1.0; 2]);
         let left = Affine::from(Unknown::Column).times(tile.width.into());
         let top = Affine::from(Unknown::Band)
             .times(layout.band_rows().into())
@@ -187,7 +206,7 @@ impl Search<'_> {
                 ];
                 let branches = Walker::run(&mut self.source, &mut graph, &mut stores, id)?;
                 detours.extend(branches.detour);
-                share_run = branches.share_run;
+                shares = [branches.share_run, branches.least_share];
                 ends.push(graph.history.len());
             }
         }
@@ -203,14 +222,24 @@ impl Search<'_> {
         }
         let registers = schedule.pressure(&graph);
 
-        let [wide, square] =
-            BLOCKS.map(|block| (block, Cost::of(&graph, &schedule, block[0].get())));
+        let [wide, square] = BLOCKS.map(|block| {
+            (
+                block,
+                Cost::of(&graph, &schedule, block[0].get(), DETOUR_TAKEN),
+            )
+        });
         let (block, tiled) = if square.1.clocks(0) < wide.1.clocks(0) * WORTHWHILE {
             square
         } else {
             wide
         };
-        let plain_clocks = Cost::plain(&graph, &schedule, share_run).clocks(registers);
+        let clocks = |costs: [Cost; 2], items: u32| {
+            let [typical, least] = costs.map(|cost| cost.clocks(registers) / items as f32);
+            Clocks { typical, least }
+        };
+        let plain = clocks(shares.map(|share| Cost::plain(&graph, &schedule, share)), 1);
+        let skipping = Cost::of(&graph, &schedule, block[0].get(), 0.0);
+        let clocks = clocks([tiled, skipping], tile.width * tile.height);
         let first_row = graph.rows_read.first().copied().unwrap_or(0);
         let row_period = graph
             .rows_read
@@ -240,11 +269,10 @@ impl Search<'_> {
             entries: graph.entries,
             schedule,
         };
-        let clocks = tiled.clocks(registers) / (tile.width * tile.height) as f32;
         Ok(Candidate {
             interior,
             clocks,
-            plain_clocks,
+            plain,
             instructions: tiled.instructions,
             row_period,
         })

@@ -154,6 +154,8 @@ pub(super) struct State {
     pub stored: BTreeSet<Option<usize>>,
     /// The instructions that a warp of plain code is expected to have run by here.
     pub work: f32,
+    /// The same, if its data always takes it down the shorter side of a branch.
+    pub least_work: f32,
 }
 
 /// Heavy work that a work-item does only if `condition` holds.
@@ -226,6 +228,11 @@ impl State {
             condition: mine,
             work: extra,
         });
+        self.least_work = if diverges {
+            self.least_work.max(other.least_work)
+        } else {
+            self.least_work.min(other.least_work)
+        };
         self.work += if diverges {
             other.work - before
         } else {

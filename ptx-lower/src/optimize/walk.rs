@@ -70,6 +70,8 @@ pub(super) struct Walker<'w, 'a, 'g> {
 pub(super) struct Branches {
     /// The share of its instructions that plain code is expected to run.
     pub share_run: f32,
+    /// The least share that some data could make it run.
+    pub least_share: f32,
     /// Its heaviest detour's condition.
     pub detour: Option<Id>,
 }
@@ -144,9 +146,10 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
         };
         let mut state = State::default();
         walker.call(kernel, 0, &mut state)?;
-        let share_run = (state.work / walker.work.max(1.0)).min(1.0);
+        let share = |work: f32| (work / walker.work.max(1.0)).min(1.0);
         Ok(Branches {
-            share_run,
+            share_run: share(state.work),
+            least_share: share(state.least_work),
             detour: walker.detour.map(|detour| detour.condition),
         })
     }
@@ -177,6 +180,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
             private: std::mem::take(&mut caller.private),
             stored: std::mem::take(&mut caller.stored),
             work: caller.work,
+            least_work: caller.least_work,
         };
         let mut pending = Pending::new();
         self.send(&mut pending, &routine, None, 0, entry)?;
@@ -186,8 +190,8 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
                 state.path.clone_from(&caller.path);
             }
             if block == routine.exit() {
-                (caller.private, caller.stored, caller.work) =
-                    (state.private, state.stored, state.work);
+                (caller.private, caller.stored) = (state.private, state.stored);
+                (caller.work, caller.least_work) = (state.work, state.least_work);
                 break;
             }
             self.block(at, block, &mut state)?;
@@ -208,6 +212,7 @@ impl<'w, 'a, 'g> Walker<'w, 'a, 'g> {
         for step in &steps[..steps.len() - usize::from(routine.jump(block).is_some())] {
             if !matches!(step.form, Form::Move) && !step.instruction.opcode.contains(".param") {
                 state.work += 1.0;
+                state.least_work += 1.0;
                 self.work += 1.0;
             }
             let condition = step
