@@ -64,7 +64,9 @@ impl Graph<'_> {
         let mut address = self.add_addresses(base, across);
         for rows in [first_row, self.constant(y.constant, 4)] {
             if self.as_constant(rows) != Some(0) {
-                address = self.op("mad.wide.s32", &[rows, pitch, address], 8);
+                // ptxas fuses these two, and takes a `mad.wide` apart.
+                let down = self.op("mul.wide.s32", &[rows, pitch], 8);
+                address = self.op("add.s64", &[address, down], 8);
             }
         }
         let down = if self.layout.row_stride > 1 {

@@ -14,25 +14,31 @@ pub(super) fn items(out: &mut Writer<'_>) {
         "{{ .reg .b32 %{p}t<3>; .reg .b64 %{p}thread; .reg .pred %{p}outside;"
     );
     for axis in used_axes(out) {
-        let (id, size, letter) = (
-            p.id(axis),
-            out.register(Hidden::GlobalSize { axis }),
-            axis.letter(),
-        );
+        let (id, a) = (p.id(axis), axis.letter());
+        let size = out.register(Hidden::GlobalSize { axis });
         put!(
             out,
-            "mov.u32 %{p}t0, %ctaid.{letter}; mov.u32 %{p}t1, %ntid.{letter}; mov.u32 %{p}t2, %tid.{letter};"
+            "mov.u32 %{p}t0, %ctaid.{a}; mov.u32 %{p}t1, %ntid.{a}; mov.u32 %{p}t2, %tid.{a};"
         );
-        put!(
-            out,
-            "cvt.u64.u32 %{p}thread, %{p}t2; mad.wide.u32 {id}, %{p}t0, %{p}t1, %{p}thread;"
-        );
-        put!(
-            out,
-            "setp.ge.u64 %{p}outside, {id}, {size}; @%{p}outside ret;"
-        );
+        // Only along x can a grid have more than 2³² threads.
+        if axis == Axis::X {
+            put!(
+                out,
+                "mul.wide.u32 {id}, %{p}t0, %{p}t1; cvt.u64.u32 %{p}thread, %{p}t2; add.u64 {id}, {id}, %{p}thread;"
+            );
+            put!(out, "setp.ge.u64 %{p}outside, {id}, {size};");
+        } else {
+            put!(
+                out,
+                "mad.lo.u32 %{p}t0, %{p}t0, %{p}t1, %{p}t2; cvt.u64.u32 {id}, %{p}t0; cvt.u32.u64 %{p}t1, {size};"
+            );
+            put!(
+                out,
+                "setp.ge.or.u32 %{p}outside, %{p}t0, %{p}t1, %{p}outside;"
+            );
+        }
     }
-    put!(out, "}}");
+    put!(out, "@%{p}outside ret; }}");
     add_offsets(out);
 }
 

@@ -66,6 +66,13 @@ impl Builder<'_> {
         })
     }
 
+    /// The address `base + index * stride`. ptxas makes one instruction of these two, and up to
+    /// four of a `mad.wide`.
+    pub fn element(&mut self, base: Value, index: Value, stride: impl Into<Value>) -> Value {
+        let offset = self.op2(Op::MulWide, index, stride);
+        self.op2(Op::Add64, base, offset)
+    }
+
     /// Copies `from` into an existing register with the `mov` or `cvt` that `op` names.
     pub fn assign(&mut self, op: Op, into: Value, from: Value) {
         self.push(Instruction::Alu {

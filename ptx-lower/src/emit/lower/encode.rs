@@ -1,6 +1,6 @@
 //! From channel values to stored bits: saturate, scale, round to nearest even.
 
-use ptx_defines::{Encoding, Format};
+use ptx_defines::{ChannelType, Encoding, Format};
 
 use super::Quad;
 use super::decode::{TWO_TO_THE_23, power};
@@ -27,6 +27,14 @@ pub fn words(b: &mut Builder<'_>, format: &TexelFormat, colour: Quad) -> Quad {
 }
 
 fn fields(b: &mut Builder<'_>, format: Format, stored: Quad) -> Quad {
+    if format.channel_type() == ChannelType::UnormInt8 && format.channels() > 1 {
+        return [
+            unorm_bytes(b, &stored[..format.channels() as usize]),
+            ZERO,
+            ZERO,
+            ZERO,
+        ];
+    }
     let mut codes = [ZERO; 4];
     for ((code, value), field) in codes.iter_mut().zip(stored).zip(format.fields()) {
         *code = quantise(b, value, format.encoding(), field.bits);
@@ -64,6 +72,18 @@ fn fields(b: &mut Builder<'_>, format: Format, stored: Quad) -> Quad {
         }
     };
     [low, high, ZERO, ZERO]
+}
+
+/// The codes of two or four channels, in one word. Saturating after rounding gives the same codes
+/// as saturating first, and from `sm_86` on ptxas rounds and packs a pair in one instruction.
+fn unorm_bytes(b: &mut Builder<'_>, channels: &[Value]) -> Value {
+    channels.rchunks(2).fold(ZERO, |higher, pair| {
+        let [low, high] = [pair[0], pair[1]].map(|value| {
+            let scaled = b.op2(Op::MulF, value, 255.0);
+            b.op1(Op::RoundToInt, scaled)
+        });
+        b.op3(Op::PackBytes, high, low, higher)
+    })
 }
 
 /// A word whose low `bits` are the code of a value. Floats stay as they are.

@@ -64,7 +64,7 @@ fn transfer(
         let row = row(b, view, place);
         each_size(b, &|b, bytes, data| {
             let address = Address {
-                base: b.op3(Op::MadWide, place.axes[0], bytes, row),
+                base: b.element(row, place.axes[0], bytes),
                 offset: 0,
             };
             let space = if view.coherent {
@@ -135,5 +135,5 @@ fn row(b: &mut Builder<'_>, view: &View, place: &Place) -> Value {
         return base;
     }
     let pitch = view.record.field(b, RecordField::Pitch);
-    b.op3(Op::MadWide, place.axes[1], pitch, base)
+    b.element(base, place.axes[1], pitch)
 }

@@ -82,7 +82,7 @@ impl Record {
         match (self, index) {
             (_, Value::Imm(index)) => self.field(b, run[index as usize]),
             (Self::Pointer(base), _) => {
-                let moved = b.op3(Op::MadWide, index, 8, base);
+                let moved = b.element(base, index, 8);
                 let handle = Self::Pointer(moved).field(b, run[0]);
                 run[1..]
                     .iter()

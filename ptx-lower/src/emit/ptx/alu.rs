@@ -118,6 +118,7 @@ ops! {
     ShrU "shr.u32" B32 2 false;
     FunnelRight "shf.r.wrap.b32" B32 3 false;
     Permute "prmt.b32" B32 3 false;
+    PackBytes "cvt.pack.sat.u8.s32.b32" B32 3 false;
 
     Add "add.s32" B32 2 false;
     AddSat "add.sat.s32" B32 2 false;
@@ -134,7 +135,6 @@ ops! {
     ShrU64 "shr.u64" B64 2 false;
     Mad64 "mad.lo.s64" B64 3 false;
     MulWide "mul.wide.u32" B64 2 false;
-    MadWide "mad.wide.u32" B64 3 false;
     Widen "cvt.u64.u32" B64 1 false;
     Low32 "cvt.u32.u32" B32 1 false;
     Low16 "cvt.u16.u32" B16 1 false;

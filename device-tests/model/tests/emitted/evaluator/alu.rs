@@ -70,7 +70,6 @@ pub fn evaluate(op: Op, wide: [u64; 3]) -> u64 {
         Op::Mad64 => return wide[0].wrapping_mul(wide[1]).wrapping_add(wide[2]),
         Op::ShrU64 => return wide[0].unbounded_shr(b),
         Op::MulWide => return u64::from(a) * u64::from(b),
-        Op::MadWide => return (u64::from(a) * u64::from(b)).wrapping_add(wide[2]),
 
         Op::Mov32 | Op::Widen | Op::Low32 => a,
         Op::Mov16 | Op::Low16 => a & 0xFFFF,
@@ -81,6 +80,7 @@ pub fn evaluate(op: Op, wide: [u64; 3]) -> u64 {
         Op::ShrU => a.unbounded_shr(b),
         Op::FunnelRight => ((u64::from(b) << 32 | u64::from(a)) >> (c & 31)) as u32,
         Op::Permute => permute(a, b, c),
+        Op::PackBytes => c << 16 | (i.clamp(0, 255) << 8 | j.clamp(0, 255)) as u32,
 
         Op::Add => a.wrapping_add(b),
         Op::AddSat => i.saturating_add(j) as u32,
