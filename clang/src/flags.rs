@@ -141,7 +141,7 @@ impl<'a> Flags<'a> {
             // LLVM prices a read as a call. It can merge equal reads only in loops that it unrolls.
             "-unroll-threshold=600",
             // Reads in a loop of unknown length overlap only as far as it is unrolled.
-            "-unroll-partial-threshold=300",
+            "-unroll-partial-threshold=150",
             // Merging the ends of branches would choose an image, or a private array's element,
             // at run time.
             "-sink-common-insts=false",

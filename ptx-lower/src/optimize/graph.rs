@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::affine::{Affine, Unknown, wrap};
 use super::bounds::Bounds;
 use super::node::{Id, Ids, Node, Slice};
+use super::opcode::tests_one_float;
 use super::{Layout, Obstacle};
 use crate::facts::Facts;
 use crate::manifest::Quantity;
@@ -27,6 +28,8 @@ bitflags! {
         const MEMORY = 4;
         /// Float arithmetic on the position, which no assumption can make linear.
         const ROUNDING = 8;
+        /// Only for predicates: a test for one float value or for NaN, as math functions have.
+        const SPECIAL_CASE = 16;
     }
 }
 
@@ -133,6 +136,13 @@ impl<'a> Graph<'a> {
                 sources |= Sources::ROUNDING;
             }
             _ => {}
+        }
+        if bytes != 0 {
+            sources.remove(Sources::SPECIAL_CASE);
+        } else if !sources.is_empty()
+            && matches!(&node, Node::Op(opcode, _) if tests_one_float(opcode))
+        {
+            sources |= Sources::SPECIAL_CASE;
         }
         self.entries.push(Entry {
             node,

@@ -181,3 +181,9 @@ pub(super) fn literal_bytes(instruction: &Instruction<'_>, input: usize) -> Opti
 pub(super) fn is_approximate(opcode: &str) -> bool {
     opcode.contains(".approx") || opcode.contains(".full")
 }
+
+/// Whether it compares floats for equality, or tests for NaN.
+pub(super) fn tests_one_float(opcode: &str) -> bool {
+    let tests = ["setp.eq", "setp.ne", "setp.nan", "setp.num"];
+    opcode.contains(".f") && tests.iter().any(|test| opcode.starts_with(test))
+}

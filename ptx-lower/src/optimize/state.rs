@@ -154,7 +154,7 @@ pub(super) struct State {
     pub stored: BTreeSet<Option<usize>>,
     /// The instructions that a warp of plain code is expected to have run by here.
     pub work: f32,
-    /// The same, if its data always takes it down the shorter side of a branch.
+    /// The same, if ordinary data always takes it down the shorter side of a branch.
     pub least_work: f32,
 }
 
@@ -206,6 +206,10 @@ impl State {
             .take_while(|(a, b)| a.0 == b.0)
             .count();
         let before = other.path.get(common).map_or(other.work, |&(_, work)| work);
+        let is_special_case = [&self.path, &other.path].iter().all(|path| {
+            let parting = path.get(common).map(|&(id, _)| graph[id].sources);
+            parting.is_none_or(|sources| sources.contains(Sources::SPECIAL_CASE))
+        });
         let (mine, theirs) = (
             all(graph, &self.path[common..]),
             all(graph, &other.path[common..]),
@@ -228,7 +232,7 @@ impl State {
             condition: mine,
             work: extra,
         });
-        self.least_work = if diverges {
+        self.least_work = if diverges || is_special_case {
             self.least_work.max(other.least_work)
         } else {
             self.least_work.min(other.least_work)
