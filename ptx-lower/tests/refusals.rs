@@ -94,6 +94,12 @@ fn text_that_is_not_ptx_is_malformed() {
 }
 
 #[test]
+fn lines_that_end_in_a_carriage_return_alone_are_named() {
+    let error = refusal(&BY_HAND.replace('\n', "\r"));
+    assert!(error.to_string().contains("CR alone"), "{error}");
+}
+
+#[test]
 fn a_built_in_with_the_wrong_signature_is_refused() {
     let error = refusal(&calling("_Z11read_imagef14ocl_image2d_roDv2_i", "0"));
     assert!(

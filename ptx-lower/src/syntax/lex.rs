@@ -56,7 +56,12 @@ impl Lexer<'_> {
                 },
                 b'/' if self.peek(0) == b'/' => {
                     self.skip(|byte| byte != b'\n');
-                    continue;
+                    // As for ptxas, such a comment would swallow the rest of the module.
+                    let is_last = self.at == self.text.len();
+                    if !(is_last && self.text[start..].trim_ascii_end().contains(&b'\r')) {
+                        continue;
+                    }
+                    Err("lines that end in LF or CRLF, not in CR alone")
                 }
                 b'/' if self.peek(0) == b'*' => match self.block_comment() {
                     Some(()) => continue,
