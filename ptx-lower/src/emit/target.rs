@@ -79,6 +79,11 @@ impl Target {
     pub(crate) fn converts_half_pairs(self) -> bool {
         self.0 >= 80
     }
+
+    /// Whether one instruction rounds two floats to a pair of bytes.
+    pub(crate) fn converts_byte_pairs(self) -> bool {
+        self.0 >= 86
+    }
 }
 
 impl FromStr for Target {

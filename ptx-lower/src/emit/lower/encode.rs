@@ -27,7 +27,8 @@ pub fn words(b: &mut Builder<'_>, format: &TexelFormat, colour: Quad) -> Quad {
 }
 
 fn fields(b: &mut Builder<'_>, format: Format, stored: Quad) -> Quad {
-    if format.channel_type() == ChannelType::UnormInt8 && format.channels() > 1 {
+    let has_byte_pairs = format.channel_type() == ChannelType::UnormInt8 && format.channels() > 1;
+    if has_byte_pairs && b.emitter.target().converts_byte_pairs() {
         return [
             unorm_bytes(b, &stored[..format.channels() as usize]),
             ZERO,
@@ -75,7 +76,7 @@ fn fields(b: &mut Builder<'_>, format: Format, stored: Quad) -> Quad {
 }
 
 /// The codes of two or four channels, in one word. Saturating after rounding gives the same codes
-/// as saturating first, and from `sm_86` on ptxas rounds and packs a pair in one instruction.
+/// as saturating first.
 fn unorm_bytes(b: &mut Builder<'_>, channels: &[Value]) -> Value {
     channels.rchunks(2).fold(ZERO, |higher, pair| {
         let [low, high] = [pair[0], pair[1]].map(|value| {
