@@ -39,7 +39,9 @@ impl Expect {
                 let value = f64::from(f32::from_bits(bits));
                 value.is_finite().then_some((value, value))
             }
-            Self::Between(low, high) => Some((low, high)),
+            Self::Between(low, high) => {
+                ((low as f32).is_finite() && (high as f32).is_finite()).then_some((low, high))
+            }
             Self::Nan | Self::Any => None,
         }
     }

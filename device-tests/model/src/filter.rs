@@ -142,9 +142,10 @@ fn hardware_tolerance(field: Field, span: Span) -> f64 {
     let step = field.encoding.step(field.bits);
     match field.encoding {
         // An error in a weight counts by the difference of two texels, which is more than either
-        // if their signs differ. The texture unit also flushes a denormal result.
+        // if their signs differ. The texture unit also flushes a denormal texel, and then a
+        // denormal result.
         Encoding::Half | Encoding::Float => {
-            span.largest().max(span.most - span.least) / 128.0 + step
+            span.largest().max(span.most - span.least) / 128.0 + step + f64::from(f32::MIN_POSITIVE)
         }
         _ => (span.largest() / 128.0).max(step),
     }
