@@ -55,11 +55,14 @@ impl Manifest {
     }
 
     /// The manifest as JSON.
+    // Inline, as is `from_json`, so that only crates which call it spend seconds compiling it.
+    #[inline]
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a manifest has no maps and no floats") + "\n"
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote.
+    #[inline]
     pub fn from_json(json: &str) -> Result<Self, ManifestError> {
         #[derive(Deserialize)]
         struct Versioned {
