@@ -33,6 +33,12 @@ fn arithmetic(statement: &str, flags: &str) -> Vec<String> {
     kept.map(String::from).collect()
 }
 
+/// How many calls of `read_imagef` are left in the PTX.
+fn reads(source: &str) -> usize {
+    let is_read = |line: &&str| line.contains("call") && line.contains("read_imagef");
+    compile(source, "").ptx.lines().filter(is_read).count()
+}
+
 #[test]
 #[ignore = "needs clang"]
 fn cheap_built_ins_are_single_instructions() {
@@ -70,11 +76,7 @@ fn a_read_is_merged_with_an_earlier_one_across_a_branch() {
         float4 texel = read_imagef(in, at);
         if (texel.x > 0) *out = read_imagef(in, at);
     }";
-    let ptx = compile(source, "").ptx;
-    let calls = ptx
-        .lines()
-        .filter(|line| line.contains("call") && line.contains("read_imagef"));
-    assert_eq!(calls.count(), 1);
+    assert_eq!(reads(source), 1);
 }
 
 #[test]
@@ -84,11 +86,7 @@ fn reads_of_different_images_stay_apart() {
         "kernel void k(read_only image2d_t a, read_only image2d_t b, global float4 *out, int2 at) {
         if (at.x & 1) *out *= read_imagef(a, at); else *out *= read_imagef(b, at);
     }";
-    let ptx = compile(source, "").ptx;
-    let calls = ptx
-        .lines()
-        .filter(|line| line.contains("call") && line.contains("read_imagef"));
-    assert_eq!(calls.count(), 2);
+    assert_eq!(reads(source), 2);
 }
 
 #[test]

@@ -4,15 +4,17 @@ use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 use ptx_runtime::{Arg, Buffer, Device, Module, NdRange, Rewriter};
 
+use crate::runtime_api::fixture::{launch, trial};
+
 pub fn trials() -> impl Iterator<Item = Trial> {
     [16, 32, 64, 128].into_iter().map(|bytes| {
-        let check = move || check(bytes).map_err(|error| format!("{error:#}").into());
-        Trial::test(format!("inputs::alignment::{bytes}"), check)
+        let name = format!("inputs::alignment::{bytes}");
+        trial(&name, move |device| check(device, bytes))
     })
 }
 
 /// The kernel stores both ends of a vector, the argument after it, and a hidden parameter.
-fn check(bytes: usize) -> Result<()> {
+fn check(device: &Device, bytes: usize) -> Result<()> {
     let last = bytes - 4;
     let ptx = format!(
         ".version 8.0 .target sm_75 .address_size 64
@@ -26,19 +28,13 @@ fn check(bytes: usize) -> Result<()> {
             ret;
         }}"
     );
-    let device = Device::new(0)?;
-    let module = Module::new(&device, ptx, Rewriter::new())?;
-    let out = Buffer::new(&device, 16)?;
+    let module = Module::new(device, ptx, Rewriter::new())?;
+    let out = Buffer::new(device, 16)?;
     let wide: Vec<u8> = (0..bytes as u32 / 4)
         .flat_map(|n| (100 + n).to_le_bytes())
         .collect();
     let arguments = [Arg::from(&out), Arg::Bytes(&wide), 7_u32.into()];
-    // SAFETY: the one work-item stores 16 bytes.
-    unsafe {
-        module
-            .kernel("k")?
-            .launch(NdRange::new([1, 1]), &arguments)?
-    };
+    launch(&module.kernel("k")?, NdRange::new([1, 1]), &arguments)?;
     let (found, expected) = (out.to_vec::<u32>()?, [100, 100 + last as u32 / 4, 7, 2]);
     ensure!(found == expected, "found {found:?}, not {expected:?}");
     Ok(())
